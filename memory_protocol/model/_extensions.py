@@ -1,0 +1,157 @@
+"""Requests and results of the search, links, transfer, history and caller extensions."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from memory_protocol.model._record import MemoryRecord
+from memory_protocol.model._request import Request
+from memory_protocol.model._taxonomy import MemoryScope, MemoryType
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindSimilarRequest(Request):
+    """Look for records of one type and scope that say nearly what `content` says."""
+
+    type: MemoryType
+    scope: MemoryScope
+    content: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindSimilarResult:
+    """The closest first."""
+
+    duplicates: tuple[MemoryRecord, ...] = ()
+    """They say the same thing."""
+    may_supersede: tuple[MemoryRecord, ...] = ()
+    """They look like the same fact with another value."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListLinksRequest(Request):
+    """List the links from and to one record or, with no id, all links."""
+
+    id: str = ""
+    dangling_only: bool = False
+    page_token: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link:
+    """A `[[name]]` in the record `source`. It dangles when `target` is empty."""
+
+    source: str
+    name: str
+    target: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListLinksResult:
+    """One page, which may be empty without being the last."""
+
+    links: tuple[Link, ...] = ()
+    next_page_token: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SideEntry:
+    """Something other than a record that a namespace holds: its policy, an earlier version."""
+
+    kind: str
+    key: str
+    body: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportRequest(Request):
+    """Read one page of what the caller sees. With no caller: everything, side entries too."""
+
+    page_token: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportResult:
+    """One page, which may be empty without being the last."""
+
+    records: tuple[MemoryRecord, ...] = ()
+    entries: tuple[SideEntry, ...] = ()
+    next_page_token: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportRequest(Request):
+    """Store records as they are. A missing id, date or owner is filled in."""
+
+    records: tuple[MemoryRecord, ...] = ()
+    entries: tuple[SideEntry, ...] = ()
+    review: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportResult:
+    """What became of the records. Nothing is ever overwritten."""
+
+    imported: int = 0
+    skipped: int = 0
+    """They were there already."""
+    conflicts: tuple[str, ...] = ()
+    """Ids that a different record holds; these were not imported."""
+
+
+class ChangeAction(StrEnum):
+    """What a change did."""
+
+    RECORD = "record"
+    UPDATE = "update"
+    DELETE = "delete"
+    UNDO = "undo"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """A write that can be undone."""
+
+    id: str
+    record_id: str
+    action: ChangeAction
+    at: datetime
+    writer: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListChangesRequest(Request):
+    """List the changes to one record or, with no id, to all that the caller sees."""
+
+    id: str = ""
+    limit: int = 0
+    """0 is 100, and the most is 1,000."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListChangesResult:
+    """The newest first."""
+
+    changes: tuple[Change, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class UndoRequest(Request):
+    """Undo a change: the one with this id, the latest to this record, or the latest of all."""
+
+    id: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MoveProjectRequest(Request):
+    """Give every record of one project key to another, as after renaming a folder."""
+
+    old_project: str
+    new_project: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountResult:
+    """How many records a call changed."""
+
+    count: int = 0

@@ -1,0 +1,164 @@
+"""The record, and the values that it is made of."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from memory_protocol.errors import InvalidArgument
+from memory_protocol.model._taxonomy import Kind, MemoryScope, MemoryType, RecordStatus, Sector
+
+UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
+"""Stands for "no time given" in a record that is yet to be imported."""
+
+_MAX_NAME_BYTES = 1024
+
+
+def check_name(value: object, field: str) -> None:
+    """Refuse what cannot serve as a key in every store: a project, a session, a namespace."""
+    if not isinstance(value, str):
+        raise InvalidArgument(f"{field} must be text, not {type(value).__name__}")
+    if not value.isprintable() and any(c < " " or "\ud800" <= c <= "\udfff" for c in value):
+        raise InvalidArgument(f"{field} must be valid text with no control characters")
+    if len(value.encode()) > _MAX_NAME_BYTES:
+        raise InvalidArgument(f"{field} is longer than {_MAX_NAME_BYTES} bytes")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    """Who is calling. It decides what is visible, and who owns a scoped write."""
+
+    project: str = ""
+    session: str = ""
+    ancestors: tuple[str, ...] = ()
+    """The sessions that this one descends from; it sees their records too."""
+    turn: str = ""
+    writer: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "ancestors", tuple(self.ancestors))
+        if len(self.ancestors) > 64:
+            raise InvalidArgument("ancestors lists more than 64 sessions")
+        for field in ("project", "session", "turn", "writer"):
+            check_name(getattr(self, field), field)
+        for ancestor in self.ancestors:
+            check_name(ancestor, "ancestors")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """Who first wrote a record. It never changes."""
+
+    session: str = ""
+    turn: str = ""
+    writer: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision:
+    """An update that waits for review beside the approved text."""
+
+    content: str
+    title: str = ""
+    summary: str = ""
+    tags: tuple[str, ...] = ()
+    payload: str = ""
+    proposed_at: datetime
+    proposed_by: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """What deliberate use has done to a record."""
+
+    strength: float
+    """Salience at the moment of `used_at`."""
+    used_at: datetime
+    count: int = 1
+    rungs: int = 0
+    """How many rungs spaced use has moved the half-life up the ladder."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """Why a record ranks where it does in one Recall.
+
+    `total` is `max((text + vector + context + date) * label, link) * files * weight`,
+    held under its successor's if the record is superseded.
+    """
+
+    total: float
+    text: float = 0.0
+    """From the words that it shares with the query."""
+    vector: float = 0.0
+    """From closeness of meaning."""
+    context: float = 0.0
+    """From matches that were written in the same burst."""
+    date: float = 0.0
+    """From being written at a time that the query names."""
+    label: float = 1.0
+    """Above 1 when the query names its leading `Label:`."""
+    link: float = 0.0
+    """What reached it along links and waypoints, from the record `via`."""
+    via: str = ""
+    files: float = 1.0
+    """Above 1 when it mentions a file being worked on."""
+    weight: float = 1.0
+    """From importance and salience. Without a query, the weight itself."""
+    terms: tuple[str, ...] = ()
+    """The query's terms that it holds."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryRecord:
+    """One memory. Its type and scope never change: to recategorize, delete and record again."""
+
+    id: str = ""
+    type: MemoryType
+    scope: MemoryScope
+    content: str
+    title: str = ""
+    summary: str = ""
+    tags: tuple[str, ...] = ()
+    payload: str = ""
+    """An application's own text, kept with the record but never searched or counted."""
+    status: RecordStatus = RecordStatus.CANONICAL
+    revision: Revision | None = None
+    created_at: datetime = UNDATED
+    updated_at: datetime = UNDATED
+    date_estimated: bool = False
+    """The writer gave no date, so `created_at` is only when the store first saw it."""
+    provenance: Provenance = Provenance()
+    owner: str = ""
+    """The project or session that it belongs to. Empty means every project that opens the store."""
+    alias: str = ""
+    """The id that it asked for, when that was taken. Links to that name can still reach it."""
+    receipt: str = ""
+    """A digest of the idempotency key that it was recorded with."""
+
+    # Worked out from the fields above on every write.
+    tokens: int = 0
+    links: tuple[str, ...] = ()
+    version: str = ""
+    """Opaque. It changes with the text, and never with use."""
+
+    # Cognition.
+    sector: Sector = Sector.SEMANTIC
+    sector_chosen: bool = False
+    """The writer named the sector; it was not classified."""
+    kind: Kind | None = None
+    importance: float = 0.75
+    pinned: bool = False
+    archived: bool = False
+    supersedes: str = ""
+    superseded_by: str = ""
+    usage: Usage | None = None
+    waypoints: tuple[str, ...] = ()
+    """The ids of similar records, joined by sleep."""
+    sources: tuple[str, ...] = ()
+    """The ids of the episodes that it was crystallized from."""
+    consolidated: bool = False
+    """Sleep has dealt with its current text."""
+
+    # Worked out on every read, and never stored.
+    salience: float = 1.0
+    relevance_score: float | None = None
+    score: Score | None = None

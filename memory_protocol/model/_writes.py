@@ -1,0 +1,114 @@
+"""The core's requests and results for writing. Fields that need an extension say so."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from memory_protocol.model._request import IdRequest, Request
+from memory_protocol.model._taxonomy import (
+    Extension,
+    Kind,
+    MemoryScope,
+    MemoryType,
+    RecordStatus,
+    Sector,
+)
+
+_EXTENDED_WRITE = {
+    "summary": Extension.DETAILS,
+    "tags": Extension.DETAILS,
+    "payload": Extension.DETAILS,
+    "review": Extension.SAFE_WRITES,
+    "undoable": Extension.HISTORY,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordRequest(Request):
+    """Write a new record. It never overwrites another."""
+
+    type: MemoryType
+    scope: MemoryScope
+    content: str
+    id: str = ""
+    """A suggestion. The result gives the id that was really used."""
+    title: str = ""
+
+    summary: str = ""
+    tags: tuple[str, ...] = ()
+    payload: str = ""
+    idempotency_key: str = ""
+    """Repeating a request with the same key stores one record."""
+    review: bool = False
+    """Hold this write as pending."""
+    undoable: bool = False
+    sector: Sector | None = None
+    """With none, the content is classified."""
+    kind: Kind | None = None
+    importance: float | None = None
+    pinned: bool = False
+    supersedes: str = ""
+    """The id of an older record that this one takes the place of."""
+    suggest: bool = False
+    """Fill the result's `may_supersede`."""
+
+    _extended: ClassVar = (
+        _EXTENDED_WRITE
+        | {"idempotency_key": Extension.SAFE_WRITES}
+        | dict.fromkeys(
+            ("sector", "kind", "importance", "pinned", "supersedes", "suggest"),
+            Extension.COGNITION,
+        )
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpdateRecordRequest(IdRequest):
+    """Replace a record's content whole. An absent field stays, and an empty one clears."""
+
+    content: str
+    title: str | None = None
+
+    summary: str | None = None
+    tags: tuple[str, ...] | None = None
+    payload: str | None = None
+    expected_version: str = ""
+    """Fail with a conflict unless the record is still at this version."""
+    review: bool = False
+    undoable: bool = False
+
+    _extended: ClassVar = _EXTENDED_WRITE | {"expected_version": Extension.SAFE_WRITES}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeleteRecordRequest(IdRequest):
+    """Delete a record and, unless `undoable`, its earlier versions."""
+
+    undoable: bool = False
+
+    _extended: ClassVar = {"undoable": Extension.HISTORY}
+
+
+class ApproveRecordRequest(IdRequest):
+    """Make a pending record or revision canonical."""
+
+
+class RejectRecordRequest(IdRequest):
+    """Discard a pending record or revision."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordResult:
+    """The outcome of a write, which is durable by now."""
+
+    id: str
+    status: RecordStatus = RecordStatus.CANONICAL
+    version: str = ""
+    may_supersede: tuple[str, ...] = ()
+    """Older records for which this one looks like a new value. Nothing was done to them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeleteResult:
+    """The outcome of a Delete or a Reject."""
+
+    deleted: bool = True

@@ -1,0 +1,41 @@
+"""The fields of a record that follow from its other fields."""
+
+from hashlib import blake2b
+from typing import Any
+
+from memory_protocol.model import MemoryRecord, Sector
+from memory_protocol.rules._limits import check_limits
+from memory_protocol.rules._links import extract_links
+from memory_protocol.rules._tokens import TokenCounter, count_tokens
+
+
+def complete(record: MemoryRecord, count: TokenCounter = count_tokens) -> MemoryRecord:
+    """Check `record` against the limits, and fill its tokens, links and version."""
+    check_limits(record)
+    texts = (record.content, record.title, record.summary, record.payload, *record.tags)
+    return amended(
+        record,
+        tokens=count(record.content),
+        links=extract_links(record.content),
+        version=digest(record.type, record.scope, str(record.updated_at.timestamp()), *texts),
+    )
+
+
+def classify_sector(content: str) -> Sector:
+    """The sector that `content` most likely belongs to; `semantic` when in doubt."""
+    from memory_protocol._sectors import classify
+
+    return classify(content)
+
+
+def digest(*texts: str) -> str:
+    """A short fingerprint of some texts."""
+    framed = "".join(f"{len(text)}:{text}" for text in texts)
+    return blake2b(framed.encode(), digest_size=8).hexdigest()
+
+
+def amended(record: MemoryRecord, **changes: Any) -> MemoryRecord:
+    """`dataclasses.replace` for the hot paths: a tenth of the cost, on thirty fields."""
+    copy = object.__new__(MemoryRecord)
+    vars(copy).update(vars(record), **changes)
+    return copy

@@ -1,0 +1,29 @@
+"""Everything that the author of a `Store` needs."""
+
+from memory_protocol._home import cache_dir, data_dir, default_store
+from memory_protocol._text_files import marked_encoding
+from memory_protocol.store._codec import decode_record, encode_record
+from memory_protocol.store._entry import RECORD, Card, Entry, Selection, State
+from memory_protocol.store._matches import TermStatistics, TextMatches, VectorMatches, cosines
+from memory_protocol.store._settings import policy_of
+from memory_protocol.store._store import Store
+
+__all__ = [
+    "RECORD",
+    "Card",
+    "Entry",
+    "Selection",
+    "State",
+    "Store",
+    "TermStatistics",
+    "TextMatches",
+    "VectorMatches",
+    "cache_dir",
+    "cosines",
+    "data_dir",
+    "decode_record",
+    "default_store",
+    "encode_record",
+    "marked_encoding",
+    "policy_of",
+]

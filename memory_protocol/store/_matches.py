@@ -1,0 +1,84 @@
+"""What the search push-downs return, and the arithmetic that stores and the SDK share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from math import log
+from typing import TYPE_CHECKING, NamedTuple
+
+from memory_protocol._extras import require_extra
+from memory_protocol.store._entry import Card
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_K1 = 1.2
+_B = 0.75
+_SCORED_TERMS = 32
+
+
+class TermStatistics(NamedTuple):
+    """Counts over every record in a selection's audiences and states, before its other filters."""
+
+    records: int
+    total_length: int
+    frequencies: Mapping[str, int]
+    """How many records hold each query term. A term in none may be absent."""
+
+    def weights(self) -> dict[str, float]:
+        """BM25's weight of each term that counts, rarest first. A long query keeps 32."""
+        rarest = sorted((n, term) for term, n in self.frequencies.items() if n)[:_SCORED_TERMS]
+        return {
+            term: (_K1 + 1) * log(1 + (max(self.records - n, 0) + 0.5) / (n + 0.5))
+            for n, term in rarest
+        }
+
+    def damping(self) -> tuple[float, float]:
+        """`(a, b)` such that a term adds `weight * count / (count + a + b * length)`."""
+        return _K1 * (1 - _B), _K1 * _B * self.records / max(self.total_length, 1)
+
+    def scores(self, cards: Sequence[Card]) -> list[float]:
+        """The BM25 score of each card."""
+        weights = self.weights().items()
+        a, b = self.damping()
+        scores = []
+        for card in cards:
+            counts, damping, score = card.terms, a + b * card.length, 0.0
+            for term, weight in weights:
+                if term in counts:
+                    score += weight * counts[term] / (counts[term] + damping)
+            scores.append(score)
+        return scores
+
+
+class TextMatches(NamedTuple):
+    """Candidates for a query, in any order, and the statistics to score them with."""
+
+    cards: Sequence[Card]
+    statistics: TermStatistics
+
+
+class VectorMatches(NamedTuple):
+    """The records nearest to a vector, in any order."""
+
+    cards: Sequence[Card]
+    cosines: Sequence[float]
+    mean: float
+    """The mean cosine over the selection's audiences and states, before its other filters."""
+    missing: int
+    """How many records there have no vector from this embedder."""
+
+
+def cosines(vector: bytes, matrix: bytes | bytearray | memoryview) -> NDArray[np.float64]:
+    """The cosine of `vector` with each of the vectors that are laid end to end in `matrix`."""
+    with require_extra("semantic"):
+        import numpy as np
+        import simsimd
+
+    if not len(matrix):
+        return np.zeros(0)
+    query = np.frombuffer(vector, np.int8).reshape(1, -1)
+    rows = np.frombuffer(matrix, np.int8).reshape(-1, len(vector))
+    distances: NDArray[np.float64] = np.asarray(simsimd.cdist(query, rows, "cosine"))[0]
+    return 1 - distances
