@@ -1,0 +1,26 @@
+"""Who may do what on a server. One gate serves every network door."""
+
+from typing import TYPE_CHECKING
+
+from memory_protocol._lazy import lazy_attributes
+
+if TYPE_CHECKING:
+    from memory_protocol._access._address import is_loopback, join_address, split_address
+    from memory_protocol._access._gate import Gate, internal_error
+    from memory_protocol._access._lifetime import sleep_namespaces, stop_signal
+    from memory_protocol._access._tokens import Token, Tokens, tokens_of
+else:
+    __getattr__ = lazy_attributes(__name__, "._address", "._tokens", "._gate", "._lifetime")
+
+__all__ = [
+    "Gate",
+    "Token",
+    "Tokens",
+    "internal_error",
+    "is_loopback",
+    "join_address",
+    "sleep_namespaces",
+    "split_address",
+    "stop_signal",
+    "tokens_of",
+]

@@ -1,0 +1,57 @@
+"""The caller and the namespace, as request metadata."""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote, unquote
+
+from memory_protocol.errors import InvalidArgument
+from memory_protocol.model import DEFAULT_NAMESPACE, Caller
+
+CALLER = "memp-caller-bin"
+NAMESPACE = "memp-namespace"
+AUTHORIZATION = "authorization"
+# The largest valid caller, JSON-escaped, with room to spare.
+MAX_METADATA_BYTES = 256 << 10
+
+Metadata = tuple[tuple[str, str | bytes], ...]
+
+
+@lru_cache(maxsize=64)
+def write_metadata(namespace: str, caller: Caller | None) -> Metadata:
+    pairs: Metadata = ()
+    if namespace != DEFAULT_NAMESPACE:
+        pairs += ((NAMESPACE, quote(namespace, safe="")),)
+    if caller:
+        given = {name: value for name, value in vars(caller).items() if value}
+        pairs += ((CALLER, json.dumps(given, ensure_ascii=False).encode()),)
+    return pairs
+
+
+def read_metadata(metadata: Mapping[str, Any]) -> dict[str, object]:
+    """The fields of a `Request` that `metadata` gives."""
+    fields: dict[str, object] = {}
+    if NAMESPACE in metadata:
+        try:
+            fields["namespace"] = unquote(metadata[NAMESPACE], errors="strict")
+        except UnicodeError:
+            raise InvalidArgument(f"{NAMESPACE} must be percent-encoded UTF-8") from None
+    if CALLER in metadata:
+        fields["caller"] = _caller(metadata[CALLER])
+    return fields
+
+
+@lru_cache(maxsize=64)
+def _caller(data: bytes) -> Caller:
+    try:
+        values = json.loads(data)
+        if not isinstance(values.get("ancestors", []), list):
+            raise InvalidArgument(f"{CALLER}: ancestors must be a list")
+        return Caller(**values)
+    except InvalidArgument:
+        raise
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        raise InvalidArgument(
+            f"{CALLER} must be a JSON object with any of {', '.join(vars(Caller()))}"
+        ) from None
