@@ -21,7 +21,8 @@ _IRREGULAR = """
     fight:fought find:found fly:flew,flown foot:feet forget:forgot,forgotten freeze:froze,frozen
     get:got,gotten give:gave,given go:went,gone,goes grow:grew,grown hang:hung hear:heard
     hide:hid,hidden hold:held index:indices keep:kept know:knew,known lead:led learn:learnt
-    lend:lent lose:lost make:made man:men mean:meant meet:met mouse:mice override:overrode,overridden
+    lend:lent lose:lost make:made man:men mean:meant meet:met mouse:mice
+    override:overrode,overridden
     overwrite:overwrote,overwritten pay:paid person:people rebuild:rebuilt rewrite:rewrote,rewritten
     ride:rode,ridden run:ran say:said see:saw,seen seek:sought sell:sold send:sent shoot:shot
     show:shown sing:sang,sung sit:sat sleep:slept speak:spoke,spoken spend:spent stand:stood

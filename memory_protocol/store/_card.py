@@ -17,6 +17,7 @@ TAG = "tag:"
 NAME = "name:"
 LINK = "link:"
 SOURCE = "source:"
+SUCCESSOR = "successor:"
 IN_REVIEW = "in-review"
 UNCONSOLIDATED = "unconsolidated"
 
@@ -76,5 +77,7 @@ def _labels(record: MemoryRecord) -> Iterator[str]:
     yield from (SOURCE + source for source in record.sources)
     if record.status == RecordStatus.PENDING or record.revision:
         yield IN_REVIEW
+    if record.superseded_by:
+        yield SUCCESSOR + record.superseded_by
     if not record.consolidated:
         yield UNCONSOLIDATED

@@ -142,7 +142,9 @@ class Selection(NamedTuple):
             and (not self.labels or all(label in card.labels for label in self.labels))
             and (self.any_label is None or any(label in self.any_label for label in card.labels))
             and (self.keys is None or card.key in self.keys)
-            and (not self.lighter_than or card.standing(self.lighter_than[1]) < self.lighter_than[0])
+            and (
+                not self.lighter_than or card.standing(self.lighter_than[1]) < self.lighter_than[0]
+            )
         )
 
     def apply(self, entries: Iterable[Entry]) -> list[Entry]:

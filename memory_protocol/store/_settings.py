@@ -32,7 +32,9 @@ def read_settings(store: Store, namespace: str) -> Settings:
     return parse_settings(entry.body) if entry else Settings()
 
 
-def change_settings(store: Store, namespace: str, change: Callable[[Settings], Settings]) -> Settings:
+def change_settings(
+    store: Store, namespace: str, change: Callable[[Settings], Settings]
+) -> Settings:
     while True:
         old = store.get(namespace, SETTINGS, SETTINGS)
         settings = change(parse_settings(old.body) if old else Settings())
@@ -57,7 +59,9 @@ def parse_settings(body: str) -> Settings:
             values["embedder"],
         )
     except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise StoreDamaged("the store's settings cannot be read; restore it from a backup") from error
+        raise StoreDamaged(
+            "the store's settings cannot be read; restore it from a backup"
+        ) from error
 
 
 def _overlaid(default: Any, stored: Any) -> Any:

@@ -1,0 +1,3 @@
+from memory_protocol._main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Memory that fades, strengthens, connects and consolidates, over any `Store`."""

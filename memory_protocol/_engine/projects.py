@@ -1,0 +1,36 @@
+"""Moves a project's records to another key."""
+
+from contextlib import suppress
+
+from memory_protocol._engine.workspace import Workspace
+from memory_protocol.errors import InvalidArgument, NotFound
+from memory_protocol.model import CountResult, MemoryScope, MoveProjectRequest
+from memory_protocol.model._record import check_name
+from memory_protocol.rules._derive import amended
+from memory_protocol.rules._visibility import audience
+from memory_protocol.store._entry import Selection
+
+
+def move_project(workspace: Workspace, request: MoveProjectRequest) -> CountResult:
+    """`workspace` has no caller, since the old key's records are not the caller's any more."""
+    old, new = request.old_project, request.new_project
+    for field, key in (("old_project", old), ("new_project", new)):
+        check_name(key, field)
+        if not key:
+            raise InvalidArgument(f"{field} is empty")
+    if old == new:
+        return CountResult()
+    moved = 0
+    owned = Selection(workspace.namespace, audiences=(audience(MemoryScope.PROJECT, old),))
+    for page in workspace.pages(owned):
+        for entry in page:
+            with suppress(NotFound):
+                workspace.amend(entry.key, lambda record: amended(record, owner=new))
+                moved += 1
+    if old in workspace.settings.archived_projects:
+        workspace.change_settings(
+            lambda settings: settings._replace(
+                archived_projects=tuple(sorted({*settings.archived_projects, new} - {old}))
+            )
+        )
+    return CountResult(count=moved)

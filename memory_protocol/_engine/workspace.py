@@ -1,0 +1,169 @@
+"""One request's view of a store."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from memory_protocol.errors import NotFound
+from memory_protocol.model import Caller, MemoryRecord, Policy, Sector
+from memory_protocol.rules._derive import amended
+from memory_protocol.rules._ids import is_valid_id
+from memory_protocol.rules._salience import salience_at
+from memory_protocol.rules._tokens import TokenCounter
+from memory_protocol.rules._visibility import audiences_of
+from memory_protocol.store._codec import decode_record, encode_record
+from memory_protocol.store._entry import RECORD, Card, Entry, Selection
+from memory_protocol.store._settings import Settings, change_settings, read_settings
+from memory_protocol.store._store import Store
+
+if TYPE_CHECKING:
+    from memory_protocol._semantic.embeddings import Embeddings
+
+_TOKENS_A_READ = 1 << 20
+
+Summarizer = Callable[[Sequence[MemoryRecord]], str]
+"""Writes the lesson of some related episodes."""
+
+
+class Options(NamedTuple):
+    """What a provider was opened with."""
+
+    own_caller: Caller
+    review: bool
+    count_tokens: TokenCounter
+    embeddings: Embeddings | None
+    summarizer: Summarizer | None
+    catch_up_limit: int
+
+
+class Workspace:
+    """A store as one caller sees one namespace at one instant."""
+
+    def __init__(
+        self, store: Store, options: Options, namespace: str, caller: Caller | None, now: datetime
+    ) -> None:
+        self.store = store
+        self.options = options
+        self.namespace = namespace
+        self.caller = caller
+        self.writer = caller or options.own_caller
+        """Who owns what this request writes."""
+        self.audiences = audiences_of(caller) if caller else None
+        self.now = now.astimezone(UTC)
+        self.local_now = now
+        self.settings: Settings = read_settings(store, namespace)
+
+    @property
+    def policy(self) -> Policy:
+        return self.settings.policy
+
+    @property
+    def visible(self) -> Selection:
+        """Every record that the caller can see."""
+        return Selection(self.namespace, audiences=self.audiences)
+
+    # Reading.
+
+    def lookup(self, id: str) -> Entry | None:
+        entry = self.store.get(self.namespace, RECORD, id) if is_valid_id(id) else None
+        if entry and entry.card and self.audiences and entry.card.audience not in self.audiences:
+            return None
+        return entry
+
+    def find(self, id: str) -> Entry:
+        if entry := self.lookup(id):
+            return entry
+        raise NotFound(f"no record has the id {id!r:.220}")
+
+    def records(self, ids: Sequence[str]) -> list[MemoryRecord]:
+        """Those of `ids` that exist and are visible, in that order."""
+        found = {e.key: e for e in self.store.scan(self.visible._replace(keys=tuple(ids)))}
+        return [decode_record(found[id]) for id in ids if id in found]
+
+    def each_record(self, cards: Sequence[Card]) -> Iterator[MemoryRecord]:
+        """The records behind `cards`, read about a message's worth at a time."""
+        ids: list[str] = []
+        tokens = 0
+        for card in cards:
+            ids.append(card.key)
+            tokens += card.tokens
+            if tokens > _TOKENS_A_READ:
+                yield from self.records(ids)
+                ids, tokens = [], 0
+        if ids:
+            yield from self.records(ids)
+
+    def pages(self, selection: Selection, size: int = 200) -> Iterator[list[Entry]]:
+        """All of a selection, in bounded memory. The store may be written to between pages."""
+        while page := list(self.store.scan(selection._replace(limit=size))):
+            yield page
+            if len(page) < size:
+                return
+            last = page[-1]
+            selection = selection._replace(after=(last.card.created if last.card else 0, last.key))
+
+    def shown(self, record: MemoryRecord) -> MemoryRecord:
+        """`record` with its salience as of now."""
+        return amended(record, salience=salience_at(record, self.now, self.policy))
+
+    # Writing.
+
+    def amend(self, id: str, change: Callable[[MemoryRecord], MemoryRecord]) -> MemoryRecord:
+        """Apply `change` to a record atomically. It runs again if another writer got in first."""
+        while True:
+            entry = self.find(id)
+            before = decode_record(entry)
+            after = change(before)
+            if after is before or self.store.replace(self.successor(entry, after), entry.version):
+                return after
+
+    def entry(self, record: MemoryRecord, vector: bytes = b"") -> Entry:
+        entry = encode_record(record, self.namespace, self.policy)
+        return entry._replace(embedder=self.embedder, vector=vector) if vector else entry
+
+    def successor(self, old: Entry, record: MemoryRecord) -> Entry:
+        """The entry that replaces `old`. It keeps the vector for as long as the text stays."""
+        if old.vector and decode_record(old).version == record.version:
+            return self.entry(record)._replace(embedder=old.embedder, vector=old.vector)
+        return self.entry(record, self.vectors([record])[0])
+
+    # Embeddings.
+
+    @cached_property
+    def embedder(self) -> str:
+        """The name of the embedder in use, or "" when there is none."""
+        embeddings = self.options.embeddings
+        return embeddings.usable_name(self.settings.embedder) if embeddings else ""
+
+    def vectors(self, records: Sequence[MemoryRecord]) -> list[bytes]:
+        """A vector to store with each record; empty ones when embeddings are off."""
+        if not (records and self.options.embeddings and self.embedder):
+            return [b""] * len(records)
+        from memory_protocol._semantic.embeddings import text_to_embed
+
+        if not self.settings.embedder:
+            self.change_settings(lambda old: old._replace(embedder=old.embedder or self.embedder))
+        return self.options.embeddings.vectors([text_to_embed(record) for record in records])
+
+    def classify(self, content: str, vector: bytes = b"") -> Sector:
+        from memory_protocol._sectors import classify
+
+        if vector and self.options.embeddings and self.options.embeddings.is_local_model:
+            from memory_protocol._semantic.embeddings import unit_vector
+
+            return classify(content, unit_vector(vector))
+        return classify(content)
+
+    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        self.settings = change_settings(self.store, self.namespace, change)
+
+    def reindex(self) -> None:
+        """Write every card anew under the policy. A record that changes meanwhile gets its own."""
+        for page in self.pages(Selection(self.namespace)):
+            fresh = ((entry, self.entry(decode_record(entry)).card) for entry in page)
+            self.store.replace_many(
+                [(old._replace(card=card), old.version) for old, card in fresh if card != old.card]
+            )

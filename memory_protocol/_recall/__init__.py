@@ -1,0 +1,1 @@
+"""Recall in five steps: candidates, fuse, spread, weigh, pack."""

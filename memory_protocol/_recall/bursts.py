@@ -1,0 +1,80 @@
+"""Context from the same burst: a run of records with no long gap between them.
+
+An answer often shares no word with the question, while the record before it does. That only
+holds where write order means something, so all of it is gated on the matches sitting together
+more than chance would have it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from memory_protocol._engine.workspace import Workspace
+from memory_protocol._recall.candidate import Candidates
+from memory_protocol.store._entry import Card, Selection
+
+SEEDS = 20
+SHARES = {-2: 0.3, -1: 0.4, 1: 0.5, 2: 0.375}
+BURST_SHARE = 0.4
+LONGEST_TOKENS = 120
+PRIOR = 0.1
+FULL_LIFT = 0.4
+
+
+def add_context(
+    workspace: Workspace, selection: Selection, candidates: Candidates, population: int
+) -> None:
+    hits = {key: c.text + c.vector for key, c in candidates.items() if _takes_part(c.card)}
+    seeds = [candidates[key].card for key in sorted(hits, key=lambda k: (-hits[k], k))[:SEEDS]]
+    if len(seeds) < 3:
+        return
+    gap = 60 * workspace.policy.burst_gap_minutes
+    windows = workspace.store.around(selection, seeds, max(SHARES))
+    pairs = [
+        (hits[seed.key], offset, card)
+        for seed, window in zip(seeds, windows, strict=True)
+        for offset, card in _neighbours(seed, window, gap)
+    ]
+    total = sum(hits.values())
+    observed = sum(score * hits.get(card.key, 0.0) for score, _, card in pairs) / 2
+    expected = sum(score * (total - score) for score, _, _ in pairs) / max(population - 1, 1) / 2
+    gate = min(1.0, ((observed + PRIOR) / (expected + PRIOR) - 1) / FULL_LIFT)
+    if gate <= 0:
+        return
+    for score, offset, card in pairs:
+        if selection.admits(card):
+            candidates.of(card).context += gate * score * SHARES[offset]
+    for burst in _bursts([c.card for c in candidates.values() if _takes_part(c.card)], gap):
+        gain = gate * BURST_SHARE * max(hits.get(card.key, 0.0) for card in burst)
+        for card in burst:
+            candidates[card.key].context += gain
+
+
+def _takes_part(card: Card) -> bool:
+    """A long record stands alone, and a guessed date says nothing about order."""
+    return card.dated and card.tokens <= LONGEST_TOKENS
+
+
+def _neighbours(seed: Card, window: Sequence[Card], gap: float) -> Iterator[tuple[int, Card]]:
+    at = [card.key for card in window].index(seed.key)
+    for step, side in ((-1, window[:at][::-1]), (1, window[at + 1 :])):
+        previous = seed
+        for distance, card in enumerate(side, 1):
+            if abs(card.created - previous.created) > gap:
+                break
+            if _takes_part(card):
+                yield step * distance, card
+            previous = card
+
+
+def _bursts(cards: list[Card], gap: float) -> Iterator[list[Card]]:
+    burst: list[Card] = []
+    for card in sorted(cards, key=lambda card: (card.audience, card.created)):
+        if burst and (
+            card.audience != burst[-1].audience or card.created - burst[-1].created > gap
+        ):
+            yield burst
+            burst = []
+        burst.append(card)
+    if burst:
+        yield burst

@@ -1,0 +1,49 @@
+"""A record under consideration, with the parts of its score."""
+
+from collections.abc import Collection
+
+from memory_protocol.model import Score
+from memory_protocol.store._entry import Card
+
+
+class Candidate:
+    """Each step of Recall fills in its own parts. `Score` says what they mean."""
+
+    text = vector = context = date = link = total = relevance = 0.0
+    label = files = weight = 1.0
+    via = ""
+    query_terms: Collection[str] = ()
+
+    def __init__(self, card: Card) -> None:
+        self.card = card
+        self.tokens = card.tokens
+
+    @property
+    def own(self) -> float:
+        """Its relevance before anything reaches it along a link."""
+        return (self.text + self.vector + self.context + self.date) * self.label
+
+    def explained(self) -> Score:
+        return Score(
+            total=self.total,
+            text=self.text,
+            vector=self.vector,
+            context=self.context,
+            date=self.date,
+            label=self.label,
+            link=self.link,
+            via=self.via,
+            files=self.files,
+            weight=self.weight,
+            terms=tuple(term for term in self.query_terms if term in self.card.terms),
+        )
+
+
+class Candidates(dict[str, Candidate]):
+    """Candidates by id."""
+
+    def of(self, card: Card) -> Candidate:
+        """The candidate for `card`, added if it is new."""
+        if (candidate := self.get(card.key)) is None:
+            candidate = self[card.key] = Candidate(card)
+        return candidate

@@ -1,0 +1,113 @@
+"""Runs the five steps, and turns the ranking into a result."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from math import inf
+
+from memory_protocol._engine.workspace import Workspace
+from memory_protocol._recall.candidate import Candidate
+from memory_protocol._recall.fuse import matches_for
+from memory_protocol._recall.packing import pack_fairly
+from memory_protocol._recall.spread import spread
+from memory_protocol._recall.weigh import by_relevance, by_weight, heaviest
+from memory_protocol.errors import InvalidArgument
+from memory_protocol.model import LeftOut, MemoryRecord, RecallRequest, RecallResult
+from memory_protocol.rules._derive import amended
+from memory_protocol.rules._limits import MAX_CONTENT_BYTES, check_tags, within_message
+from memory_protocol.rules._salience import salience_at
+from memory_protocol.rules._tokens import pack
+from memory_protocol.store._card import TAG
+from memory_protocol.store._entry import Selection, State
+
+DEFAULT_BUDGET = 2000
+# The second list is ranked only when all of the first fits the budget.
+_LIST_LENGTHS = (100, 1000)
+_NAMED_LEFT_OUT = 10
+_SPACES = re.compile(r"\s+")
+
+
+def recall(workspace: Workspace, request: RecallRequest) -> RecallResult:
+    if len(request.query.encode()) > MAX_CONTENT_BYTES:
+        raise InvalidArgument(f"query is over {MAX_CONTENT_BYTES:,} bytes (1 MiB)")
+    budget = request.token_budget or DEFAULT_BUDGET
+    selection = _selection(workspace, request)
+    rank = _rank_for_query if request.query.strip() else _rank_by_weight
+    for length in _LIST_LENGTHS:
+        ranked = rank(workspace, selection._replace(limit=length), request)
+        taken, left_out = (pack if rank is _rank_for_query else pack_fairly)(ranked, budget)
+        if len(ranked) < length or _is_spent(budget, taken, ranked):
+            break
+    return _result(workspace, request, budget, taken, left_out)
+
+
+def _rank_for_query(
+    workspace: Workspace, selection: Selection, request: RecallRequest
+) -> list[Candidate]:
+    matches = matches_for(workspace, selection, request)
+    spread(workspace, selection, matches, request.strict)
+    return by_relevance(workspace, selection, matches.candidates, request.files_touched)
+
+
+def _rank_by_weight(
+    workspace: Workspace, selection: Selection, request: RecallRequest
+) -> list[Candidate]:
+    return by_weight(workspace, selection, heaviest(workspace, selection), request.files_touched)
+
+
+def _is_spent(budget: int, taken: Sequence[Candidate], ranked: Sequence[Candidate]) -> bool:
+    """Whether a longer list could add little: most of the budget went, and something didn't fit."""
+    return len(taken) < len(ranked) and 2 * sum(c.tokens for c in taken) >= budget
+
+
+def _selection(workspace: Workspace, request: RecallRequest) -> Selection:
+    check_tags(request.tags)
+    states = [State.CANONICAL]
+    if request.include_pending:
+        states.append(State.PENDING)
+    if request.include_archived:
+        states.append(State.ARCHIVED)
+    return workspace.visible._replace(
+        states=tuple(states),
+        types=request.types or None,
+        scopes=request.scopes or None,
+        sectors=request.sectors or None,
+        labels=tuple(TAG + tag for tag in request.tags),
+        since=request.since.timestamp() if request.since else -inf,
+        until=request.until.timestamp() if request.until else inf,
+    )
+
+
+def _result(
+    workspace: Workspace,
+    request: RecallRequest,
+    budget: int,
+    taken: list[Candidate],
+    left_out: list[Candidate],
+) -> RecallResult:
+    chosen = {candidate.card.key: candidate for candidate in taken}
+    now, policy = workspace.now, workspace.policy
+    scored = (
+        amended(
+            record,
+            salience=salience_at(record, now, policy),
+            relevance_score=chosen[record.id].relevance,
+            score=chosen[record.id].explained() if request.explain else None,
+        )
+        for record in workspace.each_record([candidate.card for candidate in taken])
+    )
+    # Packed once more, because a record may have grown since its card was read.
+    records, _ = pack(within_message(scored), budget)
+    if len(records) < len(taken):
+        returned = {record.id for record in records}
+        left_out = [c for c in taken if c.card.key not in returned] + left_out
+    named = workspace.each_record([candidate.card for candidate in left_out[:_NAMED_LEFT_OUT]])
+    return RecallResult(
+        records=tuple(records), left_out=tuple(map(_mention, named)), left_out_count=len(left_out)
+    )
+
+
+def _mention(record: MemoryRecord) -> LeftOut:
+    summary = record.summary or _SPACES.sub(" ", record.content[:100]).strip()
+    return LeftOut(id=record.id, title=record.title, summary=summary, tokens=record.tokens)

@@ -1,0 +1,1 @@
+"""Embeddings: the protocol for an embedder, and the local model."""

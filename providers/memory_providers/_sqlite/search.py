@@ -1,0 +1,203 @@
+"""Picks candidates: by terms, by vector, by weight, and by time."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from heapq import merge
+from itertools import islice
+from sqlite3 import Connection
+
+from memory_protocol.model import MemoryType
+from memory_protocol.store import (
+    Card,
+    Selection,
+    TermStatistics,
+    TextMatches,
+    VectorMatches,
+    cosines,
+)
+from memory_providers._sqlite import postings
+from memory_providers._sqlite.cache import Cache
+from memory_providers._sqlite.sql import card_conditions, conditions, select, select_shelves
+
+# The postings that may bring in new candidates, rarest terms first: a twentieth of the records,
+# within these bounds. Commoner terms only add to the candidates found so far.
+_FEWEST_OPEN_POSTINGS, _MOST_OPEN_POSTINGS = 4000, 40_000
+_REFINING_FACTOR = 5
+_EVERY_POSTING = 1 << 40
+
+
+class Search:
+    """One search of one selection, inside one snapshot."""
+
+    def __init__(self, connection: Connection, cache: Cache, selection: Selection) -> None:
+        self._connection = connection
+        self._cache = cache
+        self._selection = selection
+        self._limit = selection.limit or _EVERY_POSTING
+        everyone = selection._replace(scopes=None)
+        columns = "id, audience, state, records, length"
+        self._shelves = connection.execute(*select_shelves(columns, everyone)).fetchall()
+        self._shelf_ids = [shelf[0] for shelf in self._shelves]
+        self._is_narrowed = selection.scopes is not None or card_conditions(selection)[0] != "1"
+
+    def text(self, terms: Sequence[str]) -> TextMatches:
+        wanted = frozenset(terms)
+        unposted = self._cache.unposted(self._connection, self._shelf_ids)
+        unposted = {id: card for id, card in unposted.items() if not wanted.isdisjoint(card.terms)}
+        posted = postings.frequencies(self._connection, self._shelf_ids, terms)
+        frequencies = dict(posted)
+        for card in unposted.values():
+            for term in wanted & card.terms.keys():
+                frequencies[term] = frequencies.get(term, 0) + 1
+        records, length = (sum(shelf[column] for shelf in self._shelves) for column in (3, 4))
+        statistics = TermStatistics(records, length, frequencies)
+        fresh = dict(zip(unposted, statistics.scores(list(unposted.values())), strict=True))
+
+        budget = min(max(records // 20, _FEWEST_OPEN_POSTINGS), _MOST_OPEN_POSTINGS)
+        scores = self._text_scores(statistics, posted, budget) | fresh
+        ids = self._best_admitted(scores)
+        was_cut = sum(posted.values()) > budget or len(scores) > 4 * self._limit
+        if self._is_narrowed and len(ids) < self._limit and was_cut:
+            # The filter is a narrow one, and a limit must never hide what passes it.
+            admitted = self._admitted()
+            scores = dict.fromkeys(admitted, 0.0)
+            self._refine(scores, statistics, list(statistics.weights()), _EVERY_POSTING)
+            scores |= {id: score for id, score in fresh.items() if id in scores}
+            ids = self._best({id: score for id, score in scores.items() if score}, self._limit)
+        return TextMatches(self._cache.cards(self._connection, ids), statistics)
+
+    def _text_scores(
+        self, statistics: TermStatistics, posted: dict[str, int], budget: int
+    ) -> dict[int, float]:
+        scores: dict[int, float] = {}
+        weights = statistics.weights()
+        terms = [term for term in weights if term in posted]
+        room, get = budget, scores.get
+        while terms and (posted[terms[0]] <= room or len(scores) < self._limit):
+            term = terms.pop(0)
+            ids, codes = postings.read(self._connection, self._shelf_ids, term, budget)
+            gains = _gains(statistics, weights[term], codes)
+            for id, code in zip(ids, codes, strict=True):
+                scores[id] = get(id, 0.0) + gains[code]
+            room -= len(ids)
+        self._refine(scores, statistics, terms, _REFINING_FACTOR * budget)
+        return scores
+
+    def _refine(
+        self, scores: dict[int, float], statistics: TermStatistics, terms: list[str], room: int
+    ) -> None:
+        """Add these terms to the entries that have a score already."""
+        weights = statistics.weights()
+        for term in terms:
+            if room <= 0:
+                return
+            ids, codes = postings.read(self._connection, self._shelf_ids, term, room)
+            gains = _gains(statistics, weights[term], codes)
+            for id, code in zip(ids, codes, strict=True):
+                if id in scores:
+                    scores[id] += gains[code]
+            room -= len(ids)
+
+    def vectors(self, embedder: str, vector: bytes) -> VectorMatches:
+        import numpy as np
+
+        matrices = [self._cache.matrix(self._connection, s, embedder) for s in self._shelf_ids]
+        measured = [(m.ids, cosines(vector, m.data)) for m in matrices if m.ids]
+        embedded = sum(len(ids) for ids, _ in measured)
+
+        def nearest(count: int) -> dict[int, float]:
+            found: dict[int, float] = {}
+            for ids, nearness in measured:
+                rows = np.argpartition(-nearness, min(count, len(ids)) - 1)[:count]
+                found.update(
+                    zip(map(ids.__getitem__, rows.tolist()), nearness[rows].tolist(), strict=True)
+                )
+            return found
+
+        scores = nearest(self._limit * (4 if self._is_narrowed else 1))
+        ids = self._best_admitted(scores)
+        if self._is_narrowed and len(ids) < self._limit < embedded:
+            scores = nearest(embedded)
+            ids = self._best(
+                {id: scores[id] for id in self._admitted() if id in scores}, self._limit
+            )
+        return VectorMatches(
+            cards=self._cache.cards(self._connection, ids),
+            cosines=[scores[id] for id in ids],
+            mean=sum(float(nearness.sum()) for _, nearness in measured) / max(embedded, 1),
+            missing=sum(shelf[3] for shelf in self._shelves) - embedded,
+        )
+
+    def heaviest(self, now: float) -> list[Card]:
+        """Within one decay the order never changes, so this merges a few ranges of an index."""
+        narrowing, values = card_conditions(self._selection._replace(types=None))
+        shelves = self._connection.execute(*select_shelves("id", self._selection)).fetchall()
+        ids: list[int] = []
+        for type in dict.fromkeys(self._selection.types or MemoryType):
+            ranges = [
+                self._connection.execute(
+                    "SELECT decay > 0, decay * ? - rank, key, id FROM entries e INDEXED BY by_rank "
+                    f"WHERE shelf = ? AND type = ? AND decay = ? AND {narrowing} "
+                    "ORDER BY rank DESC, key LIMIT ?",
+                    (now, shelf, str(type), decay, *values, self._limit),
+                )
+                for (shelf,) in shelves
+                for decay in self._decays(shelf, str(type))
+            ]
+            ids += (row[-1] for row in islice(merge(*ranges), self._limit))
+            for unfinished in ranges:
+                unfinished.close()
+        return self._cache.cards(self._connection, ids)
+
+    def _decays(self, shelf: int, type: str) -> Iterator[float]:
+        sql = "SELECT min(decay) FROM entries WHERE shelf = ? AND type = ? AND decay > ?"
+        decay = -1.0
+        while (
+            decay := self._connection.execute(sql, (shelf, type, decay)).fetchone()[0]
+        ) is not None:
+            yield decay
+
+    def around(self, cards: Sequence[Card], reach: int) -> list[list[Card]]:
+        shelf_of = {(audience, state): id for id, audience, state, *_ in self._shelves}
+        near = "SELECT id FROM entries WHERE shelf = ? AND (created, key)"
+        sides = (
+            f"{near} < (?, ?) ORDER BY created DESC, key DESC LIMIT ?",
+            f"{near} > (?, ?) ORDER BY created, key LIMIT ?",
+        )
+        found = []
+        for card in cards:
+            values = shelf_of.get((card.audience, card.state)), card.created, card.key, reach
+            found.append([[id for (id,) in self._connection.execute(s, values)] for s in sides])
+        ids = [id for before, after in found for id in (*before, *after)]
+        card_of = dict(zip(ids, self._cache.cards(self._connection, ids), strict=True)).__getitem__
+        return [
+            [*map(card_of, reversed(before)), card, *map(card_of, after)]
+            for card, (before, after) in zip(cards, found, strict=True)
+        ]
+
+    def _best_admitted(self, scores: dict[int, float]) -> list[int]:
+        if not self._is_narrowed:
+            return self._best(scores, self._limit)
+        ids = self._best(scores, 4 * self._limit)
+        where, values = conditions(self._selection)
+        rows = self._connection.execute(
+            f"SELECT e.id FROM json_each(?) j CROSS JOIN entries e ON e.id = j.value WHERE {where}",
+            (json.dumps(ids), *values),
+        )
+        return [id for (id,) in rows.fetchall()[: self._limit]]
+
+    def _admitted(self) -> list[int]:
+        everything = select("e.id", self._selection._replace(limit=None), ordered=False)
+        return [id for (id,) in self._connection.execute(*everything)]
+
+    @staticmethod
+    def _best(scores: dict[int, float], count: int) -> list[int]:
+        return sorted(scores, key=scores.__getitem__, reverse=True)[:count]
+
+
+def _gains(statistics: TermStatistics, weight: float, codes: Sequence[int]) -> dict[int, float]:
+    """What each distinct `count << 16 | length` adds to a score. There are few of them."""
+    a, b = statistics.damping()
+    return {c: weight * (c >> 16) / ((c >> 16) + a + b * (c & 0xFFFF)) for c in set(codes)}
