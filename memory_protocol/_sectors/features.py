@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from unicodedata import normalize
 
 _MAX_CHARACTERS = 600
 _MAX_TOKENS = 80
@@ -46,7 +47,7 @@ _MARKDOWN = re.compile(rf"{_QUOTED_CODE}|[-=]>|(?<!\S)\[\[?[\w :-]*\]\]?|^>", re
 
 def tokenize(text: str) -> list[str]:
     """The lower-case words and punctuation that a text starts with; numbers and code by shape."""
-    lines = text[:_MAX_CHARACTERS].lower().replace("’", "'").splitlines()
+    lines = normalize("NFKC", text[:_MAX_CHARACTERS]).lower().replace("’", "'").splitlines()
     # A line break ends a sentence whether or not a full stop says so.
     start = " . ".join(filter(None, (line.strip().rstrip(".") for line in lines)))
     return [

@@ -13,7 +13,8 @@ from memory_protocol._sectors.features import guess_class
 from memory_protocol.model import Sector
 
 SECTORS = (Sector.SEMANTIC, Sector.EPISODIC, Sector.PROCEDURAL, Sector.EMOTIONAL, Sector.REFLECTIVE)
-_VERSION = b"memory-protocol sector weights 1"
+# The zero byte tells Git that the file is binary, so that it leaves the line ends alone.
+_VERSION = b"memory-protocol sector weights 1\0"
 _STEPS_PER_UNIT = 20
 _DIMENSIONS = 384
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from memory_protocol._sectors import WEIGHTS_FILE, classify
+from memory_protocol._sectors.features import tokenize
 from memory_protocol._sectors.weights import SECTORS, Weights, pack
 from memory_protocol._semantic.minilm import MiniLM
 from memory_protocol.model import Sector
@@ -90,6 +91,10 @@ def test_plain_cases_in_any_case_or_spacing(sector_of, text, sector):
 @pytest.mark.parametrize("text", NOT_ENGLISH_PROSE, ids=ascii)
 def test_all_but_english_prose_is_semantic(sector_of, text):
     assert sector_of(text) is Sector.SEMANTIC
+
+
+def test_an_accent_reads_the_same_composed_or_not():
+    assert tokenize("Cafe\u0301s closed") == tokenize("Caf\u00e9s closed") == ["cafés", "closed"]
 
 
 def test_random_letters_are_semantic():
