@@ -1,0 +1,225 @@
+"""The folder on disk: listing it, and reading and writing whole files safely."""
+
+import errno
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import blake2b
+from pathlib import Path
+from typing import NamedTuple
+
+from memory_providers._files._report import refusal
+
+MAX_FILE_BYTES = 8 << 20
+"""Room for the largest record, however it is escaped or encoded."""
+
+_DRAFT_PREFIX = ".memp-draft-"
+_SUFFIXES = (".md", ".MD", ".Md", ".mD")
+_SECOND = 10**9
+_NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
+_BINARY = getattr(os, "O_BINARY", 0)
+# Without O_NONBLOCK, opening a named pipe would wait for ever.
+_READ = os.O_RDONLY | _BINARY | _NO_FOLLOW | getattr(os, "O_NONBLOCK", 0)
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
+
+
+class Snapshot(NamedTuple):
+    """A file as it was at one moment."""
+
+    data: bytes = b""
+    digest: str = ""
+    modified: float = 0.0
+    signature: int = 0
+    settled: bool = True
+    """Any later change is sure to change the signature."""
+    problem: str = ""
+    """Why there is no data."""
+
+
+class Folder:
+    """Paths are relative to `root`, with forward slashes. Links below it are never followed."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._drafts: set[str] = set()
+
+    def scan(self) -> dict[str, int]:
+        """A signature of each Markdown file, and of each subfolder that cannot be entered."""
+        listing: dict[str, int] = {}
+        prefixes = [""]
+        for prefix in prefixes:
+            try:
+                prefixes += self._scan_level(prefix, listing)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                if not prefix:
+                    raise refusal("read", self.root, error) from error
+                listing[prefix[:-1]] = 0
+        return listing
+
+    def read(self, path: str) -> Snapshot:
+        now = time.time_ns()
+        try:
+            status = os.lstat(self.root / path)
+            if problem := _problem_with(status):
+                return Snapshot(signature=_signature(status), problem=problem)
+            with open(os.open(self.root / path, _READ), "rb") as file:
+                data = file.read(status.st_size + 1)
+        except OSError as error:
+            return Snapshot(settled=False, problem=str(error.strerror).lower())
+        return _snapshot(data, status, now)
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(self.root / path)
+
+    def make(self) -> None:
+        with self._writing(""):
+            self.root.mkdir(parents=True, exist_ok=True)
+
+    def create(self, path: str, data: bytes) -> Snapshot | None:
+        """Write a new file, whole or not at all. None if the name is taken."""
+        target = self.root / path
+        with self._writing(path), self._draft(path, data) as draft:
+            try:
+                _link_or_move(draft, target)
+            except FileExistsError:
+                return None
+        return self._written(path, data)
+
+    def overwrite(self, path: str, data: bytes) -> Snapshot:
+        """Replace a file's bytes, whole or not at all, and keep its permissions."""
+        target = self.root / path
+        with self._writing(path):
+            status = os.lstat(target)
+            if not os.access(target, os.W_OK):
+                raise PermissionError(errno.EACCES, "the file is read-only")
+            with self._draft(path, data, like=status) as draft:
+                os.replace(draft, target)
+        return self._written(path, data)
+
+    def delete(self, path: str) -> None:
+        with self._writing(path):
+            (self.root / path).unlink(missing_ok=True)
+
+    def flush(self, paths: list[str]) -> None:
+        """Make the names of changed files durable, and clear away what killed writers left."""
+        while self._drafts:
+            draft = self.root / self._drafts.pop()
+            with suppress(OSError):
+                if time.time() - draft.lstat().st_mtime > 60:
+                    draft.unlink()
+        for level in {path.rpartition("/")[0] for path in paths}:
+            # Windows and some network file systems cannot flush a folder.
+            with suppress(OSError):
+                descriptor = os.open(self.root / level, os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                finally:
+                    os.close(descriptor)
+
+    def _scan_level(self, prefix: str, listing: dict[str, int]) -> list[str]:
+        subfolders = []
+        with _entries(self.root / prefix) as entries:
+            for entry in entries:
+                name = entry.name
+                if name[0] == ".":
+                    if name.startswith(_DRAFT_PREFIX):
+                        self._drafts.add(prefix + name)
+                elif entry.is_dir(follow_symlinks=False):
+                    subfolders.append(f"{prefix}{name}/")
+                elif name.endswith(_SUFFIXES) or (
+                    entry.is_symlink() and os.path.isdir(self.root / prefix / name)
+                ):
+                    try:
+                        listing[prefix + name] = _signature(entry.stat(follow_symlinks=False))
+                    except FileNotFoundError:
+                        continue
+        return subfolders
+
+    def _written(self, path: str, data: bytes) -> Snapshot:
+        with self._writing(path):
+            return _snapshot(data, os.lstat(self.root / path), 0)._replace(settled=False)
+
+    @contextmanager
+    def _draft(self, path: str, data: bytes, like: os.stat_result | None = None) -> Iterator[Path]:
+        draft = (self.root / path).with_name(_DRAFT_PREFIX + os.urandom(6).hex())
+        try:
+            with open(os.open(draft, _CREATE, 0o600 if like else 0o666), "wb") as file:
+                if like and sys.platform != "win32":
+                    with suppress(OSError):
+                        os.fchown(file.fileno(), like.st_uid, like.st_gid)
+                    with suppress(OSError):
+                        os.fchmod(file.fileno(), stat.S_IMODE(like.st_mode))
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            yield draft
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+    @contextmanager
+    def _writing(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise refusal("write", self.root / path, error) from error
+
+
+def digest_of(data: bytes) -> str:
+    return blake2b(data, digest_size=8).hexdigest()
+
+
+@contextmanager
+def _entries(folder: Path) -> Iterator[Iterator[os.DirEntry[str]]]:
+    if sys.platform == "win32":
+        with os.scandir(folder) as entries:
+            yield entries
+    else:
+        # From a descriptor, a stat need not walk the whole path again.
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            with os.scandir(descriptor) as entries:
+                yield entries
+        finally:
+            os.close(descriptor)
+
+
+def _signature(status: os.stat_result) -> int:
+    # The change time also moves when a tool puts the modification time back, or renames over.
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+
+
+def _snapshot(data: bytes, status: os.stat_result, now: int) -> Snapshot:
+    # A second edit within one tick of the file system's clock leaves the times as they are.
+    times = (status.st_mtime_ns, status.st_ctime_ns)
+    tick = _SECOND // 20 if all(moment % _SECOND for moment in times) else 3 * _SECOND
+    settled = len(data) == status.st_size and all(abs(now - moment) > tick for moment in times)
+    return Snapshot(data, digest_of(data), status.st_mtime, _signature(status), settled)
+
+
+def _problem_with(status: os.stat_result) -> str:
+    if stat.S_ISLNK(status.st_mode):
+        return "it is a symbolic link, and those are not followed"
+    if stat.S_ISDIR(status.st_mode):
+        return "it is a folder that cannot be entered"
+    if not stat.S_ISREG(status.st_mode):
+        return "it is not a regular file"
+    if status.st_size > MAX_FILE_BYTES:
+        return f"it is {status.st_size:,} bytes, and a memory holds at most 1 MiB; split it"
+    return ""
+
+
+def _link_or_move(draft: Path, target: Path) -> None:
+    try:
+        os.link(draft, target)
+    except FileExistsError:
+        raise
+    except OSError:
+        # No hard links here: claim the name, then fill it.
+        os.close(os.open(target, _CREATE, 0o666))
+        os.replace(draft, target)

@@ -1,0 +1,120 @@
+"""The durable database beside a folder: all that must last, but not reach git or an agent."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from memory_protocol.errors import StoreDamaged
+from memory_protocol.model import DEFAULT_NAMESPACE
+from memory_protocol.store import Entry, Selection, Store
+from memory_providers._files._notes import Note
+from memory_providers._files._report import refusal
+from memory_providers._sqlite import SqliteStore
+
+# No request can name the empty namespace, so the folder's own entries are safe there.
+_OWN = ""
+_NOTE = "note"
+_FOLDER = "folder"
+_MOST_KEYS = 500
+
+
+class Ledger:
+    """Holds notes on files, and every entry that is not a file. It is made at its first write.
+
+    The methods that change notes or held records need the store's lock.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._store: Store | None = None
+
+    def existing(self) -> Store | None:
+        return self._store or (self.opened() if os.path.exists(self.path) else None)
+
+    def opened(self) -> Store:
+        if self._store is None:
+            try:
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            except OSError as error:
+                raise refusal("write", self.path.parent, error) from error
+            self._store = SqliteStore(self.path)
+        return self._store
+
+    def close(self) -> None:
+        store, self._store = self._store, None
+        if store:
+            store.close()
+
+    def generation(self) -> str:
+        """Changes before any note or held record does, so that a stale cache can tell."""
+        return str(self._read(_FOLDER, ["generation"]).get("generation", ""))
+
+    def notes(self, ids: Iterable[str]) -> dict[str, Note]:
+        return self._read(_NOTE, list(ids))
+
+    def keep_notes(self, notes: Mapping[str, Note]) -> None:
+        """Store each note, or remove it if it is empty."""
+        self._write(_NOTE, notes)
+
+    def displaced(self) -> dict[str, str]:
+        """By path, the ids of the files whose own names were taken."""
+        return dict(self._read(_FOLDER, ["displaced"]).get("displaced", {}))
+
+    def keep_displaced(self, ids: Mapping[str, str]) -> None:
+        self._write(_FOLDER, {"displaced": ids})
+
+    def held(self, ids: Iterable[str] | None = None) -> list[Entry]:
+        """The records that have no file: pending ones, and those of a session."""
+        return self._scan(Selection(DEFAULT_NAMESPACE), None if ids is None else list(ids))
+
+    def hold(self, entries: Iterable[Entry]) -> None:
+        bare = [entry._replace(embedder="", vector=b"") for entry in entries]
+        self._swap(self.held(entry.key for entry in bare), bare)
+
+    def release(self, ids: Iterable[str]) -> None:
+        self._swap(self.held(ids), [])
+
+    def _read(self, kind: str, keys: list[str]) -> dict[str, Any]:
+        entries = self._scan(Selection(_OWN, kind), keys)
+        if any(entry.version != Entry.of(_OWN, kind, "", entry.body).version for entry in entries):
+            raise StoreDamaged(f"{self.path} is damaged; restore it from a backup")
+        return {entry.key: json.loads(entry.body) for entry in entries}
+
+    def _write(self, kind: str, values: Mapping[str, object]) -> None:
+        new = [Entry.of(_OWN, kind, k, _dumps(value)) for k, value in values.items() if value]
+        self._swap(self._scan(Selection(_OWN, kind), list(values)), new)
+
+    def _scan(self, selection: Selection, keys: list[str] | None) -> list[Entry]:
+        if keys == [] or not (store := self.existing()):
+            return []
+        if keys is None:
+            return list(store.scan(selection))
+        if len(keys) == 1:
+            entry = store.get(selection.namespace, selection.kind, keys[0])
+            return [entry] if entry else []
+        batches = (tuple(keys[at : at + _MOST_KEYS]) for at in range(0, len(keys), _MOST_KEYS))
+        return [entry for batch in batches for entry in store.scan(selection._replace(keys=batch))]
+
+    def _swap(self, old: list[Entry], new: list[Entry]) -> None:
+        if {entry.key: entry for entry in old} != {entry.key: entry for entry in new}:
+            generation = Entry.of(_OWN, _FOLDER, "generation", _dumps(os.urandom(8).hex()))
+            previous = self._scan(Selection(_OWN, _FOLDER), ["generation"])
+            swap_entries(self.opened(), previous, [generation])
+            swap_entries(self.opened(), old, new)
+
+
+def swap_entries(store: Store, old: Iterable[Entry], new: Iterable[Entry]) -> None:
+    """Leave `new` in the place of `old`, in a store that no one else is writing them to."""
+    left = {entry.key: entry for entry in old}
+    pairs = [(entry, left.pop(entry.key, None)) for entry in new]
+    if changed := [(entry, was.version) for entry, was in pairs if was and was != entry]:
+        store.replace_many(changed)
+    if added := [entry for entry, was in pairs if not was]:
+        store.insert_many(added)
+    for entry in left.values():
+        store.remove(entry)
+
+
+_dumps = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode

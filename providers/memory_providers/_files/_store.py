@@ -1,0 +1,223 @@
+"""A folder of Markdown files as a `Store`."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from memory_protocol.errors import InvalidArgument, SourceUnavailable
+from memory_protocol.model import DEFAULT_NAMESPACE
+from memory_protocol.store import (
+    RECORD,
+    Card,
+    Entry,
+    Selection,
+    Store,
+    TextMatches,
+    VectorMatches,
+    default_store,
+    policy_of,
+)
+from memory_providers._files._cache import CacheLost, intact
+from memory_providers._files._folder import Folder
+from memory_providers._files._homes import Home
+from memory_providers._files._locks import locked
+from memory_providers._files._mirror import Mirror
+from memory_providers._files._report import Log, bounded
+from memory_providers._files._writer import Batch, Write, belongs_in_file
+from memory_providers._in_memory import InMemoryStore
+
+_T = TypeVar("_T")
+_MAX_WARNINGS = 100
+
+
+class FileStore(Store):
+    """Keeps each record as a Markdown file in one folder, which anyone may edit meanwhile.
+
+    Reading changes nothing in the folder. Pending and session records, usage, history and other
+    namespaces are in a database under the data directory; the search index is a cache.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._root = Path(os.path.realpath(os.path.expanduser(path)))
+        if os.path.lexists(self._root) and not self._root.is_dir():
+            raise InvalidArgument(
+                f"{self._root} is not a folder; name a folder of Markdown files, "
+                "or write sqlite:PATH for a database"
+            )
+        self._home = Home(self._root)
+        self._mirror = Mirror(
+            Folder(self._root), self._home, lambda: policy_of(self, DEFAULT_NAMESPACE)
+        )
+        self._ledger = self._mirror.ledger
+        self._mutex = threading.RLock()
+        self._log = Log()
+        if not os.path.exists(self._home.cache) and not self._home.follow_move():
+            self._log.warn(self._home.stranded())
+
+    @classmethod
+    def from_url(cls, url: str) -> FileStore:
+        """Open `file:PATH`, `file:///PATH` or a bare path."""
+        path = url[len("file:") :] if url.lower().startswith("file:") else url
+        if path != url and path.startswith(("///", "//localhost/")):
+            from urllib.request import url2pathname
+
+            path = url2pathname(path[2:].removeprefix("localhost"))
+        elif path != url and path.startswith("//") and os.name != "nt":
+            path = path[2:]
+        if not path or "\0" in path:
+            raise InvalidArgument(f"{url!r} names no folder; write file:PATH")
+        return cls(path)
+
+    @property
+    def name(self) -> str:
+        return "files"
+
+    def places(self) -> Mapping[str, str]:
+        places = {"folder": self._root, "database": self._home.database, "cache": self._home.cache}
+        return {role: str(path) for role, path in places.items()}
+
+    def warnings(self, namespace: str) -> Sequence[str]:
+        if namespace != DEFAULT_NAMESPACE:
+            return ()
+        return bounded(self._home.stranded() + self._with_index(self._remarks), _MAX_WARNINGS)
+
+    def refresh(self, namespace: str) -> None:
+        if namespace == DEFAULT_NAMESPACE:
+            self._with_index(lambda: self._log.warn(self._remarks()), refresh=True)
+
+    def close(self) -> None:
+        with self._mutex:
+            self._mirror.distrust()
+            self._mirror.cache.close()
+            self._ledger.close()
+
+    def insert(self, entry: Entry) -> bool:
+        return self.insert_many([entry])[0]
+
+    def replace(self, entry: Entry, expected_version: str) -> bool:
+        return self.replace_many([(entry, expected_version)])[0]
+
+    def remove(self, entry: Entry) -> bool:
+        if _is_mirrored(entry):
+            return self._write([Write(entry.key, entry.version, None)])[0]
+        return self._ledger_store().remove(entry)
+
+    def insert_many(self, entries: Sequence[Entry]) -> list[bool]:
+        if all(map(_is_mirrored, entries)):
+            return self._write([Write(entry.key, None, entry) for entry in entries])
+        if any(map(_is_mirrored, entries)):
+            return super().insert_many(entries)
+        with self._mutex:
+            is_first = not self._ledger.existing()
+            store = self._ledger.opened()
+            if is_first:
+                self._home.remember(self._mirror.catalog.ids)
+        return store.insert_many(entries)
+
+    def replace_many(self, changes: Sequence[tuple[Entry, str]]) -> list[bool]:
+        if all(_is_mirrored(entry) for entry, _ in changes):
+            return self._write([Write(entry.key, version, entry) for entry, version in changes])
+        if any(_is_mirrored(entry) for entry, _ in changes):
+            return super().replace_many(changes)
+        return self._ledger_store().replace_many(changes)
+
+    def get(self, namespace: str, kind: str, key: str) -> Entry | None:
+        return next(iter(self._entries(Selection(namespace, kind), key)), None)
+
+    def scan(self, selection: Selection) -> Iterable[Entry]:
+        return self._entries(selection, None)
+
+    def count(self, selection: Selection) -> int:
+        return self._ask(selection, lambda store: store.count(selection))
+
+    def cards(self, selection: Selection) -> list[Card]:
+        return self._ask(selection, lambda store: store.cards(selection))
+
+    def search_text(self, selection: Selection, terms: Sequence[str]) -> TextMatches:
+        return self._ask(selection, lambda store: store.search_text(selection, terms))
+
+    def search_vectors(self, selection: Selection, embedder: str, vector: bytes) -> VectorMatches:
+        return self._ask(selection, lambda store: store.search_vectors(selection, embedder, vector))
+
+    def heaviest(self, selection: Selection, now: float) -> list[Card]:
+        return self._ask(selection, lambda store: store.heaviest(selection, now))
+
+    def around(self, selection: Selection, cards: Sequence[Card], reach: int) -> list[list[Card]]:
+        return self._ask(selection, lambda store: store.around(selection, cards, reach))
+
+    def _entries(self, selection: Selection, key: str | None) -> list[Entry]:
+        def fetch(store: Store) -> list[Entry]:
+            found = store.scan(selection) if key is None else [store.get(*selection[:2], key)]
+            return intact(found) if _is_mirrored(selection) else list(filter(None, found))
+
+        return self._ask(selection, fetch)
+
+    def _ask(self, selection: Selection, question: Callable[[Store], _T]) -> _T:
+        if _is_mirrored(selection):
+            return self._with_index(lambda: self._mirror.cache.ask(question))
+        return question(self._ledger_store())
+
+    def _ledger_store(self) -> Store:
+        """The ledger's store, or an empty one if nothing was ever written to it."""
+        with self._mutex:
+            return self._ledger.existing() or InMemoryStore()
+
+    def _with_index(self, act: Callable[[], _T], *, refresh: bool = False) -> _T:
+        with self._mutex:
+            # A damaged cache is replaced; if the next fails too, a third is kept in memory.
+            for _ in range(4):
+                try:
+                    if refresh or not self._mirror.is_current:
+                        self._mirror.refresh()
+                    if self._mirror.is_current:
+                        return act()
+                except CacheLost:
+                    self._mirror.distrust()
+        raise SourceUnavailable(f"the search index {self._home.cache} keeps failing; delete it")
+
+    def _write(self, writes: Sequence[Write]) -> list[bool]:
+        results: list[bool] = []
+        run: dict[str, Write] = {}
+        for write in writes:
+            if write.id in run:
+                results += self._write_distinct(list(run.values()))
+                run = {}
+            run[write.id] = write
+        return results + self._write_distinct(list(run.values())) if run else results
+
+    def _write_distinct(self, writes: list[Write]) -> list[bool]:
+        def apply() -> list[bool]:
+            batch = Batch(self._mirror, shared=self._is_in_repository())
+            with locked(self._home.lock, self._root):
+                results = batch.apply(writes)
+            self._log.warn(batch.warnings + self._remarks())
+            return results
+
+        if not self._root.is_dir() and any(w.entry and belongs_in_file(w.entry) for w in writes):
+            self._mirror.folder.make()
+        return self._with_index(apply)
+
+    def _is_in_repository(self) -> bool:
+        # Every project shares the default store, so it needs their keys even in a repository.
+        return any(
+            os.path.exists(folder / ".git") for folder in (self._root, *self._root.parents)
+        ) and str(self._root) != os.path.realpath(default_store())
+
+    def _remarks(self) -> list[str]:
+        """Skipped files first, so that they are named even when there is much else to say."""
+        remarks = sorted(
+            (not remark.startswith("was skipped"), f"{self._root}{os.sep}{path} {remark}")
+            for path, its_remarks in self._mirror.catalog.remarks.items()
+            for remark in its_remarks
+        )
+        problem = self._mirror.cache.problem
+        in_memory = [f"the search index is kept in memory for now: {problem}"] if problem else []
+        return in_memory + [remark for _, remark in remarks]
+
+
+def _is_mirrored(what: Entry | Selection) -> bool:
+    return what.kind == RECORD and what.namespace == DEFAULT_NAMESPACE
