@@ -87,15 +87,13 @@ class Conversation:
 
     def _operate(self, name: str, request: Request) -> Steps[Any]:
         capabilities, extended = self._peer or (yield from self._meet())
-        offered = capabilities.extensions
-        if (extension := OPERATIONS[name].extension) and not extended:
-            raise lacking(extension, name)
+        needed = [(name, OPERATIONS[name].extension), *request.extensions_needed().items()]
+        # A server might ignore a field that it does not know, and so answer another question.
+        for what, extension in needed:
+            if extension and extension not in capabilities.extensions:
+                raise lacking(extension, what)
         if extended:
             return (yield from self._exchange(_methods.EXTENDED[name], request))
-        # The core's messages have no room for these, and dropping them would change the answer.
-        for field, extension in request.extensions_needed().items():
-            if extension not in offered:
-                raise lacking(extension, field)
         if isinstance(request, RecallRequest):
             request = _for_the_core(request, capabilities)
         return (yield from self._exchange(_methods.CORE[name], request))

@@ -85,11 +85,6 @@ class Converter:
         elif get_origin(hint) is tuple and not wire.has_presence:
             self._when_absent[name] = ()
 
-    @property
-    def carried(self) -> frozenset[str]:
-        """The model's fields that the message has room for."""
-        return frozenset(self._writers)
-
     def to_fields(self, value: object) -> dict[str, Any]:
         """The arguments of the message's constructor, with plain dicts for nested messages."""
         found = self._always_sent.copy()

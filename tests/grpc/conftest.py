@@ -37,11 +37,6 @@ class Scripted(MemoryProvider):
     vars().update(dict.fromkeys([*OPERATIONS, "configure"], reply))
 
 
-@pytest.fixture(autouse=True)
-def no_token_from_outside(monkeypatch):
-    monkeypatch.delenv("MEMP_TOKEN", raising=False)
-
-
 @pytest.fixture
 def provider():
     return Scripted()

@@ -9,8 +9,8 @@ import pytest
 from google.rpc import error_details_pb2, status_pb2
 
 from memory_protocol import errors, model
+from memory_protocol._wire import core_pb2, memory_pb2_grpc, service_pb2_grpc
 from memory_protocol._wire import memory_pb2 as core
-from memory_protocol._wire import memory_pb2_grpc
 from memory_protocol.grpc import GrpcProvider, Server
 
 GET = model.GetRecordRequest(id="a")
@@ -148,13 +148,21 @@ def test_a_provider_that_overshoots_gives_budget_exceeded(budget, tokens, provid
         recalled(tokens)
 
 
-def test_a_field_that_the_provider_would_ignore_is_refused(provider, client):
+def test_a_field_that_the_provider_would_ignore_is_refused(provider, channel, stub):
     provider.capabilities = model.Capabilities()
-    with pytest.raises(errors.Unsupported, match="query needs the 'search' extension"):
-        client.recall(model.RecallRequest(query="deploy"))
-    with pytest.raises(errors.Unsupported, match="'namespace' extension"):
-        client.recall(model.RecallRequest(namespace="acme"))
+    extended = service_pb2_grpc.MemoryServiceStub(channel)
+    code, _, message = refusal(extended.Recall, core_pb2.RecallRequest(query="deploy"))
+    assert (code, "query needs the 'search' extension" in message) == ("UNIMPLEMENTED", True)
+    code, _, message = refusal(
+        stub.Recall, core.RecallRequest(), metadata=[("memp-namespace", "a")]
+    )
+    assert (code, "'namespace' extension" in message) == ("UNIMPLEMENTED", True)
     assert not provider.requests
+
+
+def test_the_core_service_reads_the_namespace(provider, stub):
+    stub.DeleteRecord(core.DeleteRecordRequest(id="a"), metadata=[("memp-namespace", "b%C3%BCro")])
+    assert provider.requests[0].namespace == "büro"
 
 
 @pytest.mark.parametrize(("mebibytes", "words"), [(9, "this server's limit"), (33, "too large")])
