@@ -1,0 +1,92 @@
+"""Opens the store that the shared options name."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import islice
+
+from memory_protocol._cli.hints import did_you_mean
+from memory_protocol._cli.options import settings
+from memory_protocol._home import default_store
+from memory_protocol._memory import Memory
+from memory_protocol._store_provider import StoreProvider
+from memory_protocol.errors import NotFound
+from memory_protocol.model import Extension
+
+_IDS_SEARCHED = 10_000
+
+
+@contextmanager
+def open_memory(
+    *ids: str,
+    create: bool = False,
+    undoable: bool = False,
+    review: bool = False,
+    now: datetime | None = None,
+) -> Iterator[Memory]:
+    """The memory that the shared options name.
+
+    Args:
+        ids: The record ids that were typed. One that is not found gets a suggestion.
+        create: The store need not exist yet.
+        undoable: Keep what writes replace, if the provider can.
+        review: Hold writes as pending.
+        now: Stops the clock at this time.
+    """
+    chosen = settings()
+    if not create:
+        _require_database(chosen.store or os.environ.get("MEMP_STORE", ""))
+    with Memory.open(
+        chosen.store,
+        project=chosen.project,
+        session=chosen.session,
+        namespace=chosen.namespace,
+        semantic=chosen.semantic,
+        writer="cli",
+        review=review,
+        clock=(lambda: now) if now else None,
+    ) as memory:
+        if not create:
+            _require_folder(memory)
+        if undoable and Extension.HISTORY in memory.provider.get_capabilities().extensions:
+            provider, caller, namespace = memory.provider, memory.caller, memory.namespace
+            memory = Memory(provider, caller, namespace=namespace, review=review, undoable=True)
+        try:
+            yield memory
+        except NotFound as error:
+            raise NotFound(f"{error}{_suggestion(memory, ids)}") from None
+
+
+def _require_database(url: str) -> None:
+    """Asked before opening, which would create the file."""
+    scheme, _, path = url.partition(":")
+    path = os.path.expanduser(path.removeprefix("//"))
+    if scheme.lower() == "sqlite" and path and not os.path.exists(path):
+        raise _no_store(os.path.abspath(path))
+
+
+def _require_folder(memory: Memory) -> None:
+    """A store that holds only pending or session records has a database but no folder yet."""
+    places = memory.provider.store.places() if isinstance(memory.provider, StoreProvider) else {}
+    if not (folder := places.get("folder")) or os.path.exists(folder):
+        return
+    is_default = os.path.realpath(folder) == os.path.realpath(default_store())
+    if not (is_default or os.path.exists(places.get("database", ""))):
+        raise _no_store(folder)
+
+
+def _no_store(path: str) -> NotFound:
+    return NotFound(f"there is no store at {path}: check --store or MEMP_STORE")
+
+
+def _suggestion(memory: Memory, ids: tuple[str, ...]) -> str:
+    for id in filter(None, ids):
+        try:
+            memory.get(id)
+        except NotFound:
+            known = (record.id for record in islice(memory.list(), _IDS_SEARCHED))
+            return did_you_mean(id, known) or "; `memp list` shows the ids"
+    return ""

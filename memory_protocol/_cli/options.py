@@ -1,0 +1,94 @@
+"""The options that every command takes, and the kinds of value that several take."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import click
+
+from memory_protocol._text_files import decode_text
+
+
+@dataclass
+class Settings:
+    """The shared options, wherever on the line they stood. `None` leaves it to the SDK."""
+
+    store: str | None = None
+    project: str | None = None
+    session: str | None = None
+    namespace: str | None = None
+    semantic: bool | None = None
+    json: bool = False
+
+
+def settings() -> Settings:
+    """The running command's shared options."""
+    return click.get_current_context().find_root().ensure_object(Settings)
+
+
+def as_typed(value: str) -> str:
+    """An argument, recovered if the locale could not decode its bytes."""
+    if any("\udc80" <= character <= "\udcff" for character in value):
+        return decode_text(os.fsencode(value))
+    return value
+
+
+def moment(value: str) -> datetime:
+    """An ISO 8601 date or time. With no zone it is local."""
+    try:
+        parsed = datetime.fromisoformat(value.strip())
+        return parsed if parsed.tzinfo else parsed.astimezone()
+    except (ValueError, OverflowError, OSError):
+        raise ValueError(f"{value!r} is not a date like 2026-03-18 or 2026-03-18T09:30") from None
+
+
+def one_of(vocabulary: Iterable[str]) -> click.Choice[str]:
+    return click.Choice([str(word) for word in vocabulary], case_sensitive=False)
+
+
+class SharedOption(click.Option):
+    """An option that goes to `settings()`, not to the command's function."""
+
+    def __init__(self, *names: str, **details: Any) -> None:
+        super().__init__(names, default=None, expose_value=False, callback=_keep, **details)
+
+
+def _keep(ctx: click.Context, param: click.Parameter, value: object) -> None:
+    if value == "" and param.name == "store":
+        # An unset shell variable must not send a write to the default store.
+        raise click.BadParameter("it is empty")
+    if value is not None and param.name:
+        setattr(ctx.find_root().ensure_object(Settings), param.name, value)
+
+
+def add_shared_options(command: click.Command) -> click.Command:
+    """Give `command` and its subcommands each shared option that they don't define themselves."""
+    taken = {name for param in command.params for name in param.opts}
+    command.params.extend(
+        option for option in _shared_options(command.name != "memp") if option.opts[0] not in taken
+    )
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            add_shared_options(subcommand)
+    if command.name != "memp" and not command.epilog:
+        command.epilog = "Also takes --store, --json and the other options in `memp --help`."
+    return command
+
+
+def _shared_options(hidden: bool) -> list[SharedOption]:
+    def option(name: str, help: str, **details: Any) -> SharedOption:
+        return SharedOption(name, help=help, hidden=hidden, **details)
+
+    name = {"metavar": "NAME", "type": as_typed}
+    return [
+        option("--store", "A folder, sqlite:PATH or a URL. [MEMP_STORE]", metavar="URL"),
+        option("--project", "By default, this repository. [MEMP_PROJECT]", **name),
+        option("--session", "Owns session-scoped records. [MEMP_SESSION]", **name),
+        option("--namespace", "The tenant. [MEMP_NAMESPACE]", **name),
+        option("--semantic/--no-semantic", "Match by meaning too. [MEMP_SEMANTIC]"),
+        option("--json", "Print the result as JSON.", is_flag=True),
+    ]

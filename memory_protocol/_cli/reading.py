@@ -1,0 +1,234 @@
+"""`recall`, `get`, `list` and `links`. None of them changes anything."""
+
+import sys
+from typing import Any
+
+import click
+
+from memory_protocol._cli.display import Column, facts, styled, table
+from memory_protocol._cli.opening import open_memory
+from memory_protocol._cli.options import as_typed, moment, one_of, settings
+from memory_protocol._cli.output import (
+    counted,
+    local_time,
+    note,
+    on_terminal,
+    one_line,
+    print_json,
+    say,
+    stream_json,
+)
+from memory_protocol._cli.status import hidden_hint
+from memory_protocol.model import (
+    MemoryRecord,
+    MemoryScope,
+    MemoryType,
+    RecallResult,
+    RecordStatus,
+    Score,
+    Sector,
+)
+
+_GIST_CHARACTERS = 160
+_LEFT_OUT_NAMED = 5
+
+_types = click.option(
+    "--type", "types", type=one_of(MemoryType), multiple=True, help="Only these types."
+)
+_scopes = click.option(
+    "--scope", "scopes", type=one_of(MemoryScope), multiple=True, help="Only these scopes."
+)
+_tags = click.option(
+    "--tag", "tags", type=as_typed, metavar="TAG", multiple=True, help="Only with all these tags."
+)
+
+
+@click.command()
+@click.argument("query", nargs=-1, type=as_typed, metavar="[QUERY]")
+@click.option(
+    "--budget",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="TOKENS",
+    help="The most tokens to return. By default the provider's: 2,000 for ours.",
+)
+@_types
+@_scopes
+@_tags
+@click.option("--sector", "sectors", type=one_of(Sector), multiple=True, help="Only these sectors.")
+@click.option("--since", type=moment, metavar="DATE", help="Only created at or after this.")
+@click.option("--until", type=moment, metavar="DATE", help="Only created before this.")
+@click.option(
+    "--file",
+    "files_touched",
+    type=as_typed,
+    metavar="PATH",
+    multiple=True,
+    help="Favour records that mention this file.",
+)
+@click.option("--pending", "include_pending", is_flag=True, help="Include pending records.")
+@click.option("--archived", "include_archived", is_flag=True, help="Include archived records.")
+@click.option("--strict", is_flag=True, help="Only strong matches, or nothing.")
+@click.option("--explain", is_flag=True, help="Show why each record ranks where it does.")
+def recall(query: tuple[str, ...], budget: int, **filters: Any) -> None:
+    """Print the records that best answer QUERY and fit a token budget.
+
+    With no QUERY, the weightiest: what an agent should know at the start of a session.
+    """
+    with open_memory() as memory:
+        result = memory.recall(" ".join(query), token_budget=budget, **filters)
+        if settings().json:
+            return print_json(result)
+        budget = budget or memory.provider.get_capabilities().default_token_budget
+        if not (result.records or result.left_out_count):
+            return note(f"{'Nothing matches' if query else 'No records'}. {hidden_hint(memory)}")
+    for record in result.records:
+        details = [record.type, record.scope, counted(record.tokens, "token"), *_marks(record)]
+        styled((record.id, "bold cyan"), (f"  {', '.join(details)}", "dim"))
+        if record.score:
+            styled((_reasons(record.score), "yellow"))
+        if record.title not in ("", record.id) and not record.content.startswith(record.title):
+            styled((one_line(record.title), "bold"))
+        styled(record.content.strip("\n"), "\n")
+    return _sum_up(result, budget)
+
+
+def _sum_up(result: RecallResult, budget: int) -> None:
+    note(f"{counted(len(result.records), 'record')}, {result.tokens:,} of {budget:,} tokens.")
+    if result.left_out_count:
+        named = [
+            f"{r.id} ({counted(r.tokens, 'token')})" for r in result.left_out[:_LEFT_OUT_NAMED]
+        ]
+        if more := result.left_out_count - len(named):
+            named.append(f"{more:,} more")
+        note(f"Left out for lack of room: {', '.join(named)}. Raise --budget to see them.")
+
+
+def _reasons(score: Score) -> str:
+    added = {"text": score.text, "meaning": score.vector, "context": score.context}
+    added |= {"date": score.date, f"link from {score.via}": score.link}
+    factors = {"label": score.label, "files": score.files}
+    reasons = [f"{name} {value:.2f}" for name, value in added.items() if value]
+    reasons += [f"{name} x{value:.2f}" for name, value in factors.items() if value != 1]
+    reasons.append(f"weight x{score.weight:.2f}")
+    matched = f"; matched {', '.join(score.terms)}" if score.terms else ""
+    return f"score {score.total:.2f}: {', '.join(reasons)}{matched}"
+
+
+@click.command()
+@click.argument("id", type=as_typed)
+@click.option("--text", is_flag=True, help="Only its text, exactly as stored when piped.")
+def get(id: str, text: bool) -> None:
+    """Print one record, with its version and any revision that waits for review."""
+    with open_memory(id) as memory:
+        record = memory.get(id)
+    if settings().json:
+        print_json(record)
+    elif text and not on_terminal():
+        sys.stdout.buffer.write(record.content.removesuffix("\n").encode() + b"\n")
+    elif text:
+        say(record.content)
+    else:
+        _show(record)
+
+
+def _show(record: MemoryRecord) -> None:
+    edited = record.updated_at != record.created_at
+    facts(
+        [
+            ("id", record.id),
+            ("title", record.title),
+            ("summary", record.summary),
+            ("type", record.type),
+            ("scope", f"{record.scope} ({record.owner})" if record.owner else record.scope),
+            ("state", ", ".join(_marks(record))),
+            ("tags", ", ".join(record.tags)),
+            ("links", ", ".join(record.links)),
+            ("supersedes", record.supersedes),
+            ("sector", f"{record.sector}, salience {record.salience:.2f}"),
+            ("kind", record.kind),
+            ("created", local_time(record.created_at)),
+            ("updated", local_time(record.updated_at) if edited else ""),
+            ("tokens", record.tokens),
+            ("version", record.version),
+            ("payload", record.payload),
+        ]
+    )
+    styled("\n", record.content.strip("\n"))
+    if revision := record.revision:
+        styled((f"\nProposed on {local_time(revision.proposed_at)}, pending review:", "yellow"))
+        changed = [
+            (name, ", ".join(value) if isinstance(value, tuple) else value)
+            for name in ("title", "summary", "tags", "payload")
+            if (value := getattr(revision, name)) != getattr(record, name)
+        ]
+        if changed:
+            facts((name, value or "(cleared)") for name, value in changed)
+        styled(revision.content.strip("\n"))
+
+
+@click.command("list")
+@_types
+@_scopes
+@_tags
+@click.option("--pending", is_flag=True, help="Only what waits for review.")
+@click.option("--names-only", is_flag=True, help="Only the ids, one a line.")
+def list_(pending: bool, names_only: bool, **filters: Any) -> None:
+    """List every record that this project and session can see, in order of id.
+
+    In a pipe each line holds id, type, scope, tokens, date and summary, separated by tabs.
+    """
+    with open_memory() as memory:
+        records = memory.list(status=RecordStatus.PENDING if pending else None, **filters)
+        if settings().json:
+            return stream_json("records", ({"id": r.id} if names_only else r for r in records))
+        if names_only:
+            return sys.stdout.writelines(f"{one_line(record.id)}\n" for record in records)
+        columns = [
+            Column("id", style="cyan"),
+            Column("type", optional=True),
+            Column("scope", optional=True),
+            Column("tokens", number=True, optional=True),
+            Column("updated", optional=True),
+            Column("summary", prose=True),
+        ]
+        rows = (
+            (r.id, r.type, r.scope, r.tokens, local_time(r.updated_at)[:10], _gist(r))
+            for r in records
+        )
+        if not table(columns, rows):
+            note("Nothing waits for review." if pending else f"No records. {hidden_hint(memory)}")
+    return None
+
+
+def _gist(record: MemoryRecord) -> str:
+    text = record.summary or record.title or record.content
+    marks = "".join(f"[{mark}] " for mark in _marks(record))
+    return marks + (text if len(text) <= _GIST_CHARACTERS else f"{text[:_GIST_CHARACTERS]}...")
+
+
+def _marks(record: MemoryRecord) -> list[str]:
+    marks = {
+        "pending": record.status == RecordStatus.PENDING,
+        "revision pending": record.revision and record.status != RecordStatus.PENDING,
+        "pinned": record.pinned,
+        "archived": record.archived,
+        f"superseded by {record.superseded_by}": record.superseded_by,
+    }
+    return [mark for mark, applies in marks.items() if applies]
+
+
+@click.command()
+@click.argument("id", default="", type=as_typed)
+@click.option("--dangling", is_flag=True, help="Only links that lead to no record.")
+def links(id: str, dangling: bool) -> None:
+    """List the [[links]] from and to the record ID or, with no ID, all links."""
+    with open_memory(id) as memory:
+        found = memory.links(id, dangling_only=dangling)
+        if settings().json:
+            return stream_json("links", found)
+        columns = [Column("from", style="cyan"), Column("link"), Column("to", style="cyan")]
+        rows = ((link.source, f"[[{link.name}]]", link.target or "(dangling)") for link in found)
+        if not table(columns, rows):
+            note("No dangling links." if dangling else "No links.")
+    return None

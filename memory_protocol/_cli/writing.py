@@ -1,0 +1,130 @@
+"""`record`, `update` and `delete`."""
+
+import sys
+from typing import Any
+
+import click
+
+from memory_protocol._cli.opening import open_memory
+from memory_protocol._cli.options import as_typed, one_of
+from memory_protocol._cli.output import note, report
+from memory_protocol._text_files import decode_text
+from memory_protocol.errors import Conflict, InvalidArgument
+from memory_protocol.model import (
+    DeleteResult,
+    Kind,
+    MemoryScope,
+    MemoryType,
+    RecordResult,
+    RecordStatus,
+    Sector,
+)
+from memory_protocol.rules._limits import MAX_MESSAGE_BYTES
+
+_TEXT: dict[str, Any] = {"type": as_typed, "metavar": "TEXT"}
+_review = click.option("--review", is_flag=True, help="Hold it as pending until it is approved.")
+
+
+@click.command()
+@click.argument("text", required=False, type=as_typed)
+@click.option("--type", required=True, type=one_of(MemoryType), help="What kind of knowledge.")
+@click.option(
+    "--scope",
+    type=one_of(MemoryScope),
+    help="Who recalls it. By default global for the type user, and else project.",
+)
+@click.option("--id", type=as_typed, metavar="ID", help="The id to use, if it is free.")
+@click.option("--title", **_TEXT, help="A short name.")
+@click.option("--summary", **_TEXT, default="", help="One line that says what it holds.")
+@click.option("--tag", "tags", **_TEXT, multiple=True, help="Repeat it for several.")
+@click.option("--payload", **_TEXT, default="", help="Kept with it, never searched or counted.")
+@click.option("--sector", type=one_of(["auto", *Sector]), default="auto", help="How it ages.")
+@click.option("--kind", type=one_of(Kind), help="What it amounts to, which sets its importance.")
+@click.option("--importance", type=float, metavar="0..1", help="Set its importance directly.")
+@click.option("--pin", "--pinned", "pinned", is_flag=True, help="It never fades.")
+@click.option("--supersedes", metavar="ID", default="", help="The older record that it replaces.")
+@click.option("--suggest", is_flag=True, help="Name older records that it seems to replace.")
+@click.option(
+    "--idempotency-key", metavar="KEY", default="", help="A repeat with this key stores nothing."
+)
+@_review
+def record(text: str | None, review: bool, **fields: Any) -> None:
+    """Store TEXT, or standard input, as a new record, and print its id.
+
+    Nothing is overwritten: if the id is taken, another is used.
+    """
+    content = _given_or_piped(text)
+    with open_memory(fields["supersedes"], create=True, review=review) as memory:
+        result = memory.record(content, **fields)
+    if fields["id"] and result.id != fields["id"]:
+        note(f"The id {fields['id']!r} was taken or is not valid, so this one is {result.id!r}.")
+    _report_write(result)
+
+
+@click.command()
+@click.argument("id", type=as_typed)
+@click.argument("text", required=False, type=as_typed)
+@click.option("--title", **_TEXT, help="A new title.")
+@click.option("--summary", **_TEXT, help="A new summary.")
+@click.option("--tag", "tags", **_TEXT, multiple=True, help="The new tags. --tag '' clears them.")
+@click.option("--payload", **_TEXT, help="A new payload.")
+@click.option("--expect", metavar="VERSION", default="", help="Fail unless it is at this version.")
+@click.option("--erase", is_flag=True, help="Keep no copy of the text that is replaced.")
+@_review
+def update(
+    id: str,
+    text: str | None,
+    tags: tuple[str, ...],
+    expect: str,
+    erase: bool,
+    review: bool,
+    **fields: Any,
+) -> None:
+    """Replace a record's text with TEXT, or standard input. `memp undo` takes it back.
+
+    With no TEXT but a new title, summary, tag or payload, the text stays; TEXT `-` then reads
+    standard input.
+    """
+    fields["tags"] = tuple(filter(None, tags)) if tags else None
+    keeps_text = text is None and any(value is not None for value in fields.values())
+    content = "" if keeps_text else _given_or_piped(text)
+    with open_memory(id, undoable=not erase, review=review) as memory:
+        if keeps_text:
+            current = memory.get(id)
+            content, expect = current.content, expect or current.version
+        try:
+            result = memory.update(id, content, expected_version=expect, **fields)
+        except Conflict as error:
+            raise Conflict(f"{error} (`memp get {id}` shows its text and version)") from None
+    _report_write(result)
+
+
+@click.command()
+@click.argument("id", type=as_typed)
+@click.option("--erase", is_flag=True, help="Erase its earlier versions too. There is no undo.")
+def delete(id: str, erase: bool) -> None:
+    """Delete a record. `memp undo` brings it back."""
+    with open_memory(id, undoable=not erase) as memory:
+        memory.delete(id)
+    report(DeleteResult(), f"{'Erased' if erase else 'Deleted'} {id}.")
+
+
+def _given_or_piped(text: str | None) -> str:
+    if text is not None and text != "-":
+        return text
+    if sys.stdin is None or (text is None and sys.stdin.isatty()):
+        raise click.UsageError("give the text as an argument, or pipe it in")
+    data = sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1)
+    if len(data) > MAX_MESSAGE_BYTES:
+        raise InvalidArgument("standard input is too long for one record: split it up")
+    if not (piped := decode_text(data).replace("\r\n", "\n").rstrip("\n")).strip():
+        raise InvalidArgument("standard input is empty: give the text as an argument")
+    return piped
+
+
+def _report_write(result: RecordResult) -> None:
+    report(result, result.id)
+    if result.status == RecordStatus.PENDING:
+        note(f"It waits for review: `memp approve {result.id}`.")
+    for older in result.may_supersede:
+        note(f"It may replace {older}. If so: `memp supersede {older} {result.id}`.")
