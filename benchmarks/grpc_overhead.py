@@ -9,6 +9,7 @@ import argparse
 import multiprocessing
 import statistics
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 
@@ -68,7 +69,10 @@ def main() -> None:
         bare_request = core_pb2.RecallRequest(
             query=REQUEST.query, token_budget=REQUEST.token_budget
         )
-        calls = {"bare": lambda: stub.Recall(bare_request), "ours": lambda: client.recall(REQUEST)}
+        calls: dict[str, Callable[[], object]] = {
+            "bare": lambda: stub.Recall(bare_request),
+            "ours": lambda: client.recall(REQUEST),
+        }
         size, count = stub.Recall(bare_request).ByteSize(), len(client.recall(REQUEST).records)
         seconds: dict[str, list[float]] = {name: [] for name in calls}
         for _ in range(arguments.calls):

@@ -36,7 +36,8 @@ def generated() -> dict[str, str]:
 
 def protoc(sources: list[Path], *outputs: str) -> None:
     plugins_first = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    command = [sys.executable, "-m", "grpc_tools.protoc", f"-I{PROTO}", *outputs, *sources]
+    command = [sys.executable, "-m", "grpc_tools.protoc", f"-I{PROTO}", *outputs]
+    command += map(str, sources)
     subprocess.run(command, check=True, env=os.environ | {"PATH": plugins_first})
 
 

@@ -7,7 +7,7 @@ from memory_protocol._lazy import lazy_attributes
 if TYPE_CHECKING:
     from memory_protocol._access._address import is_loopback, join_address, split_address
     from memory_protocol._access._gate import Gate, internal_error
-    from memory_protocol._access._lifetime import sleep_namespaces, stop_signal
+    from memory_protocol._access._lifetime import sleep_every, stop_signal
     from memory_protocol._access._tokens import Token, Tokens, tokens_of
 else:
     __getattr__ = lazy_attributes(__name__, "._address", "._tokens", "._gate", "._lifetime")
@@ -19,7 +19,7 @@ __all__ = [
     "internal_error",
     "is_loopback",
     "join_address",
-    "sleep_namespaces",
+    "sleep_every",
     "split_address",
     "stop_signal",
     "tokens_of",

@@ -35,7 +35,8 @@ class Gate:
     """Authenticates, authorizes, limits, counts and logs calls. It raises only our own errors.
 
     With `tokens` it admits nobody without one, even when none is left. `rate_limit` is requests a
-    second for each token; 0 is no limit, which is the default without tokens.
+    second for each token; 0 is no limit, which is the default without tokens. `namespace` takes
+    the requests that name none and carry no token.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class Gate:
         provider: MemoryProvider,
         *,
         tokens: Tokens | None = None,
+        namespace: str = model.DEFAULT_NAMESPACE,
         max_request_bytes: int = DEFAULT_MAX_REQUEST_BYTES,
         rate_limit: float | None = None,
         configurable: bool = False,
@@ -50,6 +52,7 @@ class Gate:
         if rate_limit is None:
             rate_limit = DEFAULT_RATE_LIMIT if tokens else 0
         self.provider = provider
+        self._namespace = namespace
         self.max_request_bytes = max_request_bytes
         self._tokens = tokens
         self._rate = RateLimit(rate_limit) if rate_limit else None
@@ -61,6 +64,11 @@ class Gate:
     @property
     def requires_tokens(self) -> bool:
         return self._tokens is not None
+
+    def namespaces(self) -> list[str]:
+        """The server's own, and those of the tokens in force."""
+        tokens = self._tokens.all() if self._tokens else []
+        return sorted({self._namespace, *(t.namespace for t in tokens if not t.revoked_at)})
 
     def check_exposure(self, host: str) -> None:
         """Every door calls this before it listens."""
@@ -86,7 +94,7 @@ class Gate:
     ) -> Any:
         """Run one operation. Pass a function to have a request parsed only once it is admitted."""
         with self._admitted(operation.name, operation.role, authorization) as token:
-            request = _in_namespace(request() if callable(request) else request, token)
+            request = self._in_namespace(request() if callable(request) else request, token)
             if isinstance(request, model.ImportRequest) and request.entries:
                 _require(Role.REVIEW, token, "importing a policy or a history")
             self._check_extensions(request)
@@ -108,7 +116,7 @@ class Gate:
     ) -> None:
         """Any setting might name another store, so by default only an empty Configure passes."""
         with self._admitted("configure", Role.READ, authorization) as token:
-            request = _in_namespace(read_request(), token)
+            request = self._in_namespace(read_request(), token)
             if request.config and not self._configurable:
                 raise errors.InvalidArgument(
                     "config: this server takes no settings from clients; set them where it starts"
@@ -144,6 +152,18 @@ class Gate:
         if not (token := self._tokens.verify(secret.strip())):
             raise errors.Unauthenticated("the token is unknown or revoked; ask for a new one")
         return token
+
+    def _in_namespace(self, request: _Request, token: Token | None) -> _Request:
+        home = token.namespace if token else self._namespace
+        if request.namespace == home:
+            return request
+        if request.namespace == model.DEFAULT_NAMESPACE:
+            return replace(request, namespace=home)
+        if token:
+            raise errors.PermissionDenied(
+                f"this token is for the namespace {home!r}; name that one, or none"
+            )
+        return request
 
     def _check_extensions(self, request: model.Request) -> None:
         """A provider that ignored a namespace or a filter would answer another question."""
@@ -201,16 +221,6 @@ def _reworded(error: MemoryProtocolError, message: str) -> MemoryProtocolError:
 def _require(role: Role, token: Token | None, what: str) -> None:
     if token and _RANK[token.role] < _RANK[role]:
         raise errors.PermissionDenied(f"{what} needs the {role} role; this token has {token.role}")
-
-
-def _in_namespace(request: _Request, token: Token | None) -> _Request:
-    if not token or request.namespace == token.namespace:
-        return request
-    if request.namespace != model.DEFAULT_NAMESPACE:
-        raise errors.PermissionDenied(
-            f"this token is for the namespace {token.namespace!r}; name that one, or none"
-        )
-    return replace(request, namespace=token.namespace)
 
 
 def _without_places(status: model.StatusResult) -> model.StatusResult:

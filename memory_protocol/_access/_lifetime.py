@@ -3,11 +3,10 @@
 import logging
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from memory_protocol._access._gate import internal_error
-from memory_protocol._provider import MemoryProvider
+from memory_protocol._access._gate import Gate, internal_error
 from memory_protocol.errors import MemoryProtocolError
 from memory_protocol.model import SleepRequest
 
@@ -30,18 +29,27 @@ def stop_signal() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def sleep_namespaces(
-    provider: MemoryProvider, namespaces: Iterable[str], stopping: threading.Event
-) -> None:
-    """Sleep each namespace to its end. One that fails is logged, and the rest go on."""
-    for namespace in namespaces:
-        page_token = ""
-        try:
-            while not stopping.is_set():
-                report = provider.sleep(SleepRequest(namespace=namespace, page_token=page_token))
-                if not (page_token := report.next_page_token):
-                    break
-        except MemoryProtocolError as error:
-            _log.warning("sleep failed in the namespace %r: %s", namespace, error)
-        except Exception as error:
-            internal_error("sleep", error)
+def sleep_every(seconds: float, gate: Gate, stopping: threading.Event) -> None:
+    """Sleep each namespace to its end, again and again, until `stopping` is set."""
+    while not stopping.wait(seconds):
+        namespaces = []
+        with _logging_failure():
+            namespaces = gate.namespaces()
+        for namespace in namespaces:
+            with _logging_failure():
+                request = SleepRequest(namespace=namespace)
+                while not stopping.is_set() and (
+                    more := gate.provider.sleep(request).next_page_token
+                ):
+                    request = SleepRequest(namespace=namespace, page_token=more)
+
+
+@contextmanager
+def _logging_failure() -> Iterator[None]:
+    """A store that is down for a while must not end the server."""
+    try:
+        yield
+    except MemoryProtocolError as error:
+        _log.warning("sleep failed: %s", error)
+    except Exception as error:
+        internal_error("sleep", error)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from memory_protocol import errors, model, open_provider
-from memory_protocol._access import Gate, Tokens, sleep_namespaces, tokens_of
+from memory_protocol._access import Gate, Tokens, sleep_every, tokens_of
 from memory_protocol._access._rate import RateLimit
 from memory_protocol._operations import OPERATIONS, Role
 
@@ -187,18 +187,31 @@ def test_logs_and_metrics_count_calls_and_hold_no_text_or_secret(gate, bearer, c
         assert private not in metrics + caplog.text
 
 
-def test_the_timer_sleeps_every_page_and_outlives_a_failure(provider, monkeypatch):
-    steps = []
+def test_the_timer_sleeps_every_namespace_and_outlives_a_failure(provider, tokens, monkeypatch):
+    for namespace in ("broken", "shop"):
+        tokens.create(namespace, "read")
+    tokens.revoke(tokens.create("gone", "read")[1])
+    steps, stopping = [], threading.Event()
 
     def sleep(request):
-        steps.append((request.namespace, request.page_token))
+        steps.append(f"{request.namespace} {request.page_token}".strip())
+        if len(steps) == 6:
+            stopping.set()
         if request.namespace == "broken":
             raise errors.SourceUnavailable("busy")
         return model.SleepReport(next_page_token="" if request.page_token else "more")
 
     monkeypatch.setattr(provider, "sleep", sleep)
-    sleep_namespaces(provider, ["broken", "acme"], threading.Event())
-    assert steps == [("broken", ""), ("acme", ""), ("acme", "more")]
+    sleep_every(0.001, Gate(provider, tokens=tokens, namespace="own"), stopping)
+    assert steps == ["broken", "own", "own more", "shop", "shop more", "broken"]
+
+
+def test_without_tokens_a_request_goes_where_it_says_or_to_the_servers_namespace(provider):
+    gate = Gate(provider, namespace="own")
+    call(gate, "record", WRITE, None)
+    for namespace, count in [("own", 1), ("other", 0)]:
+        request = model.ListRecordsRequest(namespace=namespace)
+        assert len(call(gate, "list_records", request, None).records) == count
 
 
 def test_the_reference_gives_each_operation_its_role():
