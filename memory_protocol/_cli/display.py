@@ -35,6 +35,11 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
+def width() -> int:
+    """How many columns there is room for."""
+    return console().width if on_terminal() else 80
+
+
 def styled(*parts: str | tuple[str, str]) -> None:
     """Print a line of text, or (text, style) pairs."""
     pairs = [(part, "") if isinstance(part, str) else part for part in parts]
@@ -69,11 +74,11 @@ def _draw(columns: Sequence[Column], rows: list[list[str]]) -> None:
     needs = [max(need, len(column.heading)) for need, column in zip(needs, columns, strict=True)]
     widths = _fitted(columns, needs, terminal.width)
     drawn = Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False, header_style="dim")
-    for position, width in widths.items():
+    for position, room in widths.items():
         column = columns[position]
         drawn.add_column(
             column.heading.upper(),
-            width=width,
+            width=room,
             style=column.style,
             justify="right" if column.number else "left",
             no_wrap=column.prose,
@@ -108,13 +113,13 @@ def _fitted(columns: Sequence[Column], needs: Sequence[int], room: int) -> dict[
 def facts(pairs: Iterable[tuple[str, object]]) -> None:
     """Print labelled values, a line each, leaving out the empty ones."""
     given = [(label, one_line(str(value))) for label, value in pairs if value not in ("", None)]
-    width = max((len(label) for label, _ in given), default=0) + _GAP
+    indent = max((len(label) for label, _ in given), default=0) + _GAP
     if not on_terminal():
-        return say("\n".join(f"{label:{width}}{value}" for label, value in given))
+        return say("\n".join(f"{label:{indent}}{value}" for label, value in given))
     from rich.table import Table
 
     grid = Table.grid()
-    grid.add_column(style="dim", width=width)
+    grid.add_column(style="dim", width=indent)
     grid.add_column(overflow="fold")
     for pair in given:
         grid.add_row(*pair)
@@ -122,9 +127,9 @@ def facts(pairs: Iterable[tuple[str, object]]) -> None:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
+def progress(label: str, *, shown: bool = True) -> Iterator[Callable[[int, int | None], None]]:
     """Yields `advance(done, total)`, which draws a bar if standard error is a terminal."""
-    if not (sys.stderr and sys.stderr.isatty()):
+    if not (shown and sys.stderr and sys.stderr.isatty()):
         yield lambda done, total: None
         return
     from rich import progress as bars

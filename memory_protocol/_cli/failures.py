@@ -7,6 +7,7 @@ import io
 import logging
 import os
 import sys
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
@@ -20,8 +21,17 @@ _INTERRUPTED = 130
 
 
 class _Warnings(logging.Handler):
+    """Prints each of the SDK's warnings once, even if a file is read twice."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._recent: deque[str] = deque(maxlen=100)
+
     def emit(self, record: logging.LogRecord) -> None:
-        note(f"memp: {record.levelname.lower()}: {record.getMessage()}")
+        message = record.getMessage()
+        if record.levelno > logging.WARNING or message not in self._recent:
+            self._recent.append(message)
+            note(f"memp: {record.levelname.lower()}: {message}")
 
 
 @contextmanager
@@ -31,7 +41,7 @@ def reporting_failures() -> Iterator[None]:
         _fail("standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    logger, warnings = logging.getLogger("memory_protocol"), _Warnings(logging.WARNING)
+    logger, warnings = logging.getLogger("memory_protocol"), _Warnings()
     logger.addHandler(warnings)
     try:
         yield

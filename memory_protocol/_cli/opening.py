@@ -11,6 +11,7 @@ from itertools import islice
 from memory_protocol._cli.hints import did_you_mean
 from memory_protocol._cli.options import settings
 from memory_protocol._home import default_store
+from memory_protocol._log import warn
 from memory_protocol._memory import Memory
 from memory_protocol._store_provider import StoreProvider
 from memory_protocol.errors import NotFound
@@ -51,7 +52,9 @@ def open_memory(
     ) as memory:
         if not create:
             _require_folder(memory)
-        if undoable and Extension.HISTORY in memory.provider.get_capabilities().extensions:
+        if undoable and Extension.HISTORY not in memory.provider.get_capabilities().extensions:
+            warn("this provider keeps no history, so there is no undo")
+        elif undoable:
             provider, caller, namespace = memory.provider, memory.caller, memory.namespace
             memory = Memory(provider, caller, namespace=namespace, review=review, undoable=True)
         try:

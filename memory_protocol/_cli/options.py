@@ -50,6 +50,15 @@ def one_of(vocabulary: Iterable[str]) -> click.Choice[str]:
     return click.Choice([str(word) for word in vocabulary], case_sensitive=False)
 
 
+budget_option = click.option(
+    "--budget",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="TOKENS",
+    help="The most tokens to recall. By default the provider's: 2,000 for ours.",
+)
+
+
 class SharedOption(click.Option):
     """An option that goes to `settings()`, not to the command's function."""
 

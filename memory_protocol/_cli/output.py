@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -14,7 +14,8 @@ from memory_protocol._cli.options import settings
 
 # Control characters, line separators, the overrides that reorder text, and lone surrogates.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_BREAKS = re.compile(r"[ \t]*(?:\r?\n|\t)[ \t\n]*")
+_BREAKS = re.compile(r"(?:\r?\n|\t)[ \t\n]*")
+_NAMED = 5
 
 
 def safe(text: str) -> str:
@@ -81,6 +82,16 @@ def json_line(value: object) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], total: int) -> str:
+    """The first few of `names`, and how many of `total` go unnamed."""
+    named = names[:_NAMED]
+    return ", ".join(named) + (f" and {total - len(named):,} more" if total > len(named) else "")
+
+
+def local_day(at: datetime) -> str:
+    return local_time(at)[:10]
 
 
 def local_time(at: datetime) -> str:

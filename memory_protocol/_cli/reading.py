@@ -7,18 +7,20 @@ import click
 
 from memory_protocol._cli.display import Column, facts, styled, table
 from memory_protocol._cli.opening import open_memory
-from memory_protocol._cli.options import as_typed, moment, one_of, settings
+from memory_protocol._cli.options import as_typed, budget_option, moment, one_of, settings
 from memory_protocol._cli.output import (
     counted,
+    local_day,
     local_time,
     note,
     on_terminal,
     one_line,
     print_json,
     say,
+    some_of,
     stream_json,
 )
-from memory_protocol._cli.status import hidden_hint
+from memory_protocol._cli.status import why_empty
 from memory_protocol.model import (
     MemoryRecord,
     MemoryScope,
@@ -30,7 +32,6 @@ from memory_protocol.model import (
 )
 
 _GIST_CHARACTERS = 160
-_LEFT_OUT_NAMED = 5
 
 _types = click.option(
     "--type", "types", type=one_of(MemoryType), multiple=True, help="Only these types."
@@ -45,13 +46,7 @@ _tags = click.option(
 
 @click.command()
 @click.argument("query", nargs=-1, type=as_typed, metavar="[QUERY]")
-@click.option(
-    "--budget",
-    type=click.IntRange(min=0),
-    default=0,
-    metavar="TOKENS",
-    help="The most tokens to return. By default the provider's: 2,000 for ours.",
-)
+@budget_option
 @_types
 @_scopes
 @_tags
@@ -81,7 +76,7 @@ def recall(query: tuple[str, ...], budget: int, **filters: Any) -> None:
             return print_json(result)
         budget = budget or memory.provider.get_capabilities().default_token_budget
         if not (result.records or result.left_out_count):
-            return note(f"{'Nothing matches' if query else 'No records'}. {hidden_hint(memory)}")
+            return note(why_empty(memory))
     for record in result.records:
         details = [record.type, record.scope, counted(record.tokens, "token"), *_marks(record)]
         styled((record.id, "bold cyan"), (f"  {', '.join(details)}", "dim"))
@@ -96,12 +91,9 @@ def recall(query: tuple[str, ...], budget: int, **filters: Any) -> None:
 def _sum_up(result: RecallResult, budget: int) -> None:
     note(f"{counted(len(result.records), 'record')}, {result.tokens:,} of {budget:,} tokens.")
     if result.left_out_count:
-        named = [
-            f"{r.id} ({counted(r.tokens, 'token')})" for r in result.left_out[:_LEFT_OUT_NAMED]
-        ]
-        if more := result.left_out_count - len(named):
-            named.append(f"{more:,} more")
-        note(f"Left out for lack of room: {', '.join(named)}. Raise --budget to see them.")
+        sized = [f"{record.id} ({counted(record.tokens, 'token')})" for record in result.left_out]
+        named = some_of(sized, result.left_out_count)
+        note(f"Left out for lack of room: {named}. Raise --budget to see them.")
 
 
 def _reasons(score: Score) -> str:
@@ -183,7 +175,8 @@ def list_(pending: bool, names_only: bool, **filters: Any) -> None:
         if settings().json:
             return stream_json("records", ({"id": r.id} if names_only else r for r in records))
         if names_only:
-            return sys.stdout.writelines(f"{one_line(record.id)}\n" for record in records)
+            sys.stdout.writelines(f"{one_line(record.id)}\n" for record in records)
+            return None
         columns = [
             Column("id", style="cyan"),
             Column("type", optional=True),
@@ -193,11 +186,10 @@ def list_(pending: bool, names_only: bool, **filters: Any) -> None:
             Column("summary", prose=True),
         ]
         rows = (
-            (r.id, r.type, r.scope, r.tokens, local_time(r.updated_at)[:10], _gist(r))
-            for r in records
+            (r.id, r.type, r.scope, r.tokens, local_day(r.updated_at), _gist(r)) for r in records
         )
         if not table(columns, rows):
-            note("Nothing waits for review." if pending else f"No records. {hidden_hint(memory)}")
+            note("Nothing waits for review." if pending else why_empty(memory))
     return None
 
 

@@ -1,14 +1,21 @@
 """`status` and `project`."""
 
+import os
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
 import click
 
 from memory_protocol._cli.display import facts
+from memory_protocol._cli.hints import did_you_mean
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import as_typed, settings
-from memory_protocol._cli.output import counted, print_json, report
+from memory_protocol._cli.output import counted, print_json, report, some_of
 from memory_protocol._memory import Memory
-from memory_protocol.errors import Unsupported
-from memory_protocol.model import Count, CountResult, to_json
+from memory_protocol.errors import InvalidArgument, NotFound, PermissionDenied, Unsupported
+from memory_protocol.model import Count, CountResult, MemoryScope, to_json
+
+_ITEMS_SEARCHED = 5000
 
 
 @click.command()
@@ -16,6 +23,7 @@ def status() -> None:
     """Show where the data really is, the project key, what is stored, and any warnings."""
     with open_memory() as memory:
         result = memory.status()
+        others = _other_projects(memory) if result.hidden and not settings().json else []
     caller = {"project": memory.caller.project, "session": memory.caller.session}
     caller["namespace"] = memory.namespace
     if settings().json:
@@ -31,7 +39,7 @@ def status() -> None:
             ("pending", f"{result.pending:,} (`memp list --pending`)" if result.pending else ""),
             ("archived", f"{result.archived:,}" if result.archived else ""),
             ("embedder", result.embedder),
-            ("hidden", _hidden(result.hidden)),
+            *_hidden(result.hidden, others),
             *(("warning", warning) for warning in result.warnings),
         ]
     )
@@ -46,22 +54,36 @@ def _tally(counts: tuple[Count, ...]) -> str:
     return ", ".join(f"{count.records:,} {count.name}" for count in counts if count.records)
 
 
-def hidden_hint(memory: Memory) -> str:
-    """Why an answer may be emptier than expected, or ""."""
+def why_empty(memory: Memory) -> str:
+    """What to say in place of no records."""
     try:
         result = memory.status()
-    except Unsupported:
-        return ""
-    return _hidden(result.hidden)
+    except (Unsupported, PermissionDenied):
+        return "No records match."
+    if result.records:
+        return "No records match."
+    if result.hidden:
+        hidden = counted(result.hidden, "record")
+        return f"No records here, but other projects or sessions hold {hidden}: see `memp status`."
+    return "No records yet: `memp record TEXT --type project` adds one."
 
 
-def _hidden(count: int) -> str:
-    if not count:
-        return ""
-    return (
-        f"Other projects or sessions hold {counted(count, 'record')}. "
-        "If this project's folder was renamed, run `memp project move OLD_PATH`."
-    )
+def _hidden(count: int, projects: Sequence[str]) -> Iterator[tuple[str, str]]:
+    if count:
+        yield "hidden", f"{counted(count, 'record')} of other projects or sessions"
+    if projects:
+        yield "other keys", some_of(projects, len(projects))
+        yield "hint", "if one was this project before a rename, run `memp project move KEY`"
+
+
+def _other_projects(memory: Memory) -> list[str]:
+    """The other keys among the first records of the namespace; folders that are gone lead."""
+    try:
+        items = islice(memory.export(), _ITEMS_SEARCHED)
+        keys = {item["owner"] for item in items if item.get("scope") == MemoryScope.PROJECT}
+    except (Unsupported, PermissionDenied):
+        return []
+    return sorted(keys - {"", memory.caller.project}, key=lambda key: (os.path.isdir(key), key))
 
 
 @click.group()
@@ -72,9 +94,39 @@ def project() -> None:
 @project.command()
 @click.argument("old", type=as_typed)
 def move(old: str) -> None:
-    """Give this project the records of the project key OLD, as after renaming its folder."""
+    """Give this project the records of the key OLD, as after renaming its folder.
+
+    `memp status` names the other keys.
+    """
     with open_memory() as memory:
-        count = memory.move_project(old)
-    report(
-        CountResult(count=count), f"Moved {counted(count, 'record')} to {memory.caller.project}."
-    )
+        new = memory.caller.project
+        if old == new:
+            raise InvalidArgument(f"{old!r} is this project's key; run this in the new folder")
+        # A key is most often a path, which people type relative or with a slash at the end.
+        count = memory.move_project(old) or memory.move_project(os.path.realpath(old))
+        if not count:
+            hint = did_you_mean(old, _other_projects(memory)) or "; `memp status` names the keys"
+            raise NotFound(f"no record has the project key {old!r}{hint}")
+    report(CountResult(count=count), f"Moved {counted(count, 'record')} to {new}.")
+
+
+@project.command()
+@click.argument("key", default="", type=as_typed)
+def archive(key: str) -> None:
+    """Lower the weight of all the records of the project KEY, by default this one."""
+    _set_archived(key, True)
+
+
+@project.command()
+@click.argument("key", default="", type=as_typed)
+def restore(key: str) -> None:
+    """Give an archived project's records their full weight again."""
+    _set_archived(key, False)
+
+
+def _set_archived(key: str, archived: bool) -> None:
+    with open_memory() as memory:
+        key = key or memory.caller.project
+        memory.archive_project(key, archived=archived)
+    done = f"{'Archived' if archived else 'Restored'} the project {key}."
+    report({"project": key, "archived": archived}, done)

@@ -36,7 +36,7 @@ _review = click.option("--review", is_flag=True, help="Hold it as pending until 
 @click.option("--id", type=as_typed, metavar="ID", help="The id to use, if it is free.")
 @click.option("--title", **_TEXT, help="A short name.")
 @click.option("--summary", **_TEXT, default="", help="One line that says what it holds.")
-@click.option("--tag", "tags", **_TEXT, multiple=True, help="Repeat it for several.")
+@click.option("--tag", "tags", **_TEXT, multiple=True, help="A label to filter by.")
 @click.option("--payload", **_TEXT, default="", help="Kept with it, never searched or counted.")
 @click.option("--sector", type=one_of(["auto", *Sector]), default="auto", help="How it ages.")
 @click.option("--kind", type=one_of(Kind), help="What it amounts to, which sets its importance.")

@@ -1,0 +1,61 @@
+"""`approve`, `reject`, `changes` and `undo`."""
+
+import click
+
+from memory_protocol._cli.display import Column, table
+from memory_protocol._cli.opening import open_memory
+from memory_protocol._cli.options import as_typed, settings
+from memory_protocol._cli.output import local_time, note, print_json, report
+from memory_protocol.model import DeleteResult, ListChangesResult
+
+
+@click.command()
+@click.argument("id", type=as_typed)
+def approve(id: str) -> None:
+    """Put a pending record or revision in force. `memp list --pending` shows them."""
+    with open_memory(id) as memory:
+        result = memory.approve(id)
+    report(result, f"Approved {result.id}.")
+
+
+@click.command()
+@click.argument("id", type=as_typed)
+def reject(id: str) -> None:
+    """Discard a pending record or revision. Text that was approved earlier stays."""
+    with open_memory(id) as memory:
+        memory.reject(id)
+    report(DeleteResult(), f"Rejected {id}.")
+
+
+@click.command()
+@click.argument("id", default="", type=as_typed)
+@click.option(
+    "--limit", type=click.IntRange(1, 1000), default=20, metavar="N", help="How many. Default: 20."
+)
+def changes(id: str, limit: int) -> None:
+    """List the changes that can be undone, newest first: all, or those to the record ID."""
+    with open_memory() as memory:
+        found = memory.changes(id, limit=limit)
+    if settings().json:
+        return print_json(ListChangesResult(changes=tuple(found)))
+    columns = [
+        Column("change", style="cyan"),
+        Column("action"),
+        Column("when", optional=True),
+        Column("by", optional=True),
+    ]
+    if not table(columns, ((c.id, c.action, local_time(c.at), c.writer) for c in found)):
+        note("No changes to undo.")
+    return None
+
+
+@click.command()
+@click.argument("id", default="", type=as_typed)
+def undo(id: str) -> None:
+    """Take back the latest update or delete, or an agent's latest write.
+
+    ID picks a record's latest change, or one change from `memp changes`.
+    """
+    with open_memory() as memory:
+        change = memory.undo(id)
+    report(change, f"Undid the {change.action} of {change.record_id} from {local_time(change.at)}.")

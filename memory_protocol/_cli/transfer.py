@@ -1,0 +1,127 @@
+"""`export` and `import`. docs/reference/import-export.md describes the format."""
+
+import os
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+import click
+
+from memory_protocol._cli.display import progress
+from memory_protocol._cli.json_input import JsonFile, encoding_option, open_json
+from memory_protocol._cli.opening import open_memory
+from memory_protocol._cli.output import counted, json_line, on_terminal, report
+from memory_protocol._loading import _parsed
+from memory_protocol.errors import Conflict, InvalidArgument, MemoryProtocolError
+from memory_protocol.model import Caller, MemoryRecord
+from memory_protocol.rules._visibility import owner_for
+
+FORMAT = "memory-protocol-export"
+VERSION = 1
+
+
+@click.command()
+@click.option(
+    "--visible-only", is_flag=True, help="Only the records that this project and session can see."
+)
+def export(visible_only: bool) -> None:
+    """Print the whole namespace as JSON Lines: every project's records, the policy and history.
+
+    `memp export > FILE` is a backup, which `memp import FILE` restores into any store.
+    """
+    with open_memory() as memory, progress("Exporting", shown=not on_terminal()) as advance:
+        items = memory.export(visible_only=visible_only)
+        # Read first, so that a refused export leaves no file that looks like an empty store's.
+        first = list(islice(items, 1))
+        print(json_line({"format": FORMAT, "version": VERSION}))
+        for done, item in enumerate(chain(first, items), 1):
+            print(json_line(item))
+            advance(done, None)
+
+
+@click.command("import")
+@click.argument("file", default="-")
+@encoding_option
+@click.option("--review", is_flag=True, help="Hold the records as pending until approved.")
+@click.option("--dry-run", is_flag=True, help="Check the file, and store nothing.")
+def import_(file: str, encoding: str | None, review: bool, dry_run: bool) -> None:
+    """Store the records of FILE, or of standard input: an export, or any JSON of records.
+
+    A record needs only `content` and `type`. The whole file is checked first. Nothing is
+    overwritten and what is already there is skipped, so it is safe to run again. The status is 1
+    if a different record holds one of the ids.
+    """
+    if file != "-" and os.path.isdir(file):
+        raise InvalidArgument(
+            f"{file} is a folder: use it in place with --store, or copy its records with "
+            "`memp export --store FOLDER | memp import -`"
+        )
+    with open_json(file, encoding) as source, open_memory(create=True, review=review) as memory:
+        items = _Items(source, records_only=review)
+        try:
+            total = _check(items, memory.caller)
+        except InvalidArgument as error:
+            raise InvalidArgument(f"{error} (nothing was imported)") from None
+        if dry_run:
+            return report({"records": total}, f"{counted(total, 'record')} can be read.")
+        with progress("Importing") as advance:
+            try:
+                result = memory.load(items, progress=lambda done: advance(done, total))
+            except MemoryProtocolError as error:
+                raise type(error)(
+                    f"{error}; the import stopped by line {items.line} of {source.name}, "
+                    "and running it again skips what was stored"
+                ) from None
+    skipped = f"; skipped {result.skipped:,} already there" if result.skipped else ""
+    report(result, f"Imported {counted(result.imported, 'record')}{skipped}.")
+    if result.conflicts:
+        raise Conflict(
+            f"{counted(len(result.conflicts), 'conflict')}, such as {result.conflicts[0]!r}: "
+            "change the id in the file or delete the stored record, then import again"
+        )
+    return None
+
+
+class _Items:
+    """A file's items without its format lines. `line` is where the latest one starts."""
+
+    def __init__(self, source: JsonFile, *, records_only: bool) -> None:
+        self.source = source
+        self.line = 1
+        self._records_only = records_only
+
+    def __iter__(self) -> Iterator[Any]:
+        for line, value in self.source.values("records"):
+            self.line = line
+            fields = value if isinstance(value, dict) else {}
+            if "format" in fields and "content" not in fields:
+                self._check_format(fields)
+            elif not (self._records_only and fields.keys() == {"entry"}):
+                yield value
+
+    def _check_format(self, header: dict[str, Any]) -> None:
+        version = header.get("version")
+        if header["format"] != FORMAT or not str(version).isdecimal():
+            raise self.source.fault(self.line, "this format line is not from `memp export`")
+        if int(str(version)) > VERSION:
+            raise self.source.fault(
+                self.line,
+                f"the export is in format {version}, which is newer than this memp reads "
+                f"({VERSION}); upgrade memory-protocol",
+            )
+
+
+def _check(items: _Items, caller: Caller) -> int:
+    """Read the file through, storing nothing, and count its records."""
+    total, warned = 0, set[str]()
+    with progress("Checking") as advance:
+        for item in items:
+            try:
+                if isinstance(parsed := _parsed(item, warned), MemoryRecord):
+                    total += 1
+                    if not parsed.owner:
+                        owner_for(parsed.scope, caller)
+            except InvalidArgument as error:
+                raise items.source.fault(items.line, error) from None
+            advance(total, None)
+    return total
