@@ -1,0 +1,33 @@
+"""Every check. Importing a module files its checks, so a new module needs one line here."""
+
+from memory_conformance._check import REGISTER
+from memory_conformance._checks import (  # noqa: F401
+    caller,
+    concurrency,
+    content,
+    details,
+    durability,
+    errors,
+    history,
+    ids,
+    limits,
+    links,
+    listing,
+    namespace,
+    ratification,
+    recall,
+    rulings,
+    safe_writes,
+    search,
+    sequences,
+    setup,
+    taxonomy,
+    tokens,
+    transfer,
+    writes,
+)
+from memory_conformance._requirements import REQUIREMENTS
+
+_POSITIONS = {id: position for position, id in enumerate(REQUIREMENTS)}
+CHECKS = sorted(REGISTER, key=lambda check: _POSITIONS[check.requirement.id])
+"""In the specification's order."""

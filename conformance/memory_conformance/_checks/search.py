@@ -1,0 +1,138 @@
+"""The search extension."""
+
+from datetime import timedelta
+
+from memory_conformance._check import check
+from memory_conformance._checks.writes import let_the_clock_move
+from memory_conformance._probe import Probe, ids
+from memory_conformance._signals import Skip, expect, expect_equal
+
+_SYNTAX = ('"', "' OR 1=1 --", "a AND NOT (b", "title:* ^x ~2", "\\", "%_", "[[x]] {y}", "&|!<->")
+
+
+@check("SEARCH-01")
+def a_query_finds_the_current_text(p: Probe) -> None:
+    old, new, heading = p.word(), p.word(), p.word()
+    id = p.write(f"The build uses {old} for caching.", title=f"About {heading}")
+    for word in (old, heading):
+        expect(
+            id in p.recalled(query=f"what is {word}?"), f"a query for {word!r} misses its record"
+        )
+    p.rewrite(id, text := f"The build uses {new} for caching.")
+    found = [record.content for record in p.recall(query=new).records if record.id == id]
+    expect_equal(found, [text], "what a query for the new word finds after Update")
+    p.delete(id)
+    expect(id not in p.recalled(query=new), "a query finds a deleted record")
+
+
+@check("SEARCH-01")
+def a_query_lifts_no_other_rule(p: Probe) -> None:
+    word, mine = p.word(), p.in_project()
+    own = [mine.write(f"About {word}, as a {type} record.", type=type) for type in p.types]
+    budget = sum(mine.get(id).tokens for id in own) - 1
+    expect(mine.recall(budget, query=word).tokens <= budget, "a query went over its budget")
+    types = {record.type for record in mine.recall(query=word, types=p.types[:1]).records}
+    expect_equal(types, {p.types[0]}, "the types that a query with a type filter returns")
+    if mine.caller and "project" in p.scopes:
+        foreign = p.in_project().write(f"About {word}, elsewhere.", scope="project")
+        expect(foreign not in mine.recalled(query=word), "a query finds another project's record")
+    if p.capabilities.ratification and "safe_writes" in p.capabilities.extensions:
+        pending = mine.submit(f"About {word}, unreviewed.", review=True).id
+        expect(pending not in mine.recalled(query=word), "a query finds a pending record")
+
+
+@check("SEARCH-02")
+def the_better_match_leads(p: Probe) -> None:
+    first, second = p.word(), p.word()
+    texts = (f"Only {first} is here.", f"Both {first} and {second}.", f"Only {second} is here.")
+    best = [p.write(text) for text in texts][1]
+    unrelated = p.write("Tomatoes ripen in August.")
+    expect_equal(p.recalled(query=f"{first} {second}")[:1], [best], "the first match")
+    strict = p.recalled(query=f"{first} {second}", strict=True)
+    expect(unrelated not in strict, "a strict query returned an unrelated record")
+
+
+@check("SEARCH-03")
+def a_query_is_only_text(p: Probe) -> None:
+    word = p.word()
+    id = p.write(f"About {word}.")
+    for syntax in _SYNTAX:
+        p.recall(query=syntax)
+    for query in (f'"{word}', f"NOT {word}", f"-{word}", f"({word}*", f"{word}:"):
+        expect(id in p.recalled(query=query), f"the query {query!r} misses the word in it")
+
+
+@check("SEARCH-04")
+def a_record_needs_every_tag(p: Probe) -> None:
+    p.needs("details")
+    red, blue = p.word(), p.word()
+    both, one = p.write(tags=[red, blue]), p.write(tags=[red])
+    p.write(tags=[f"{red}x", blue.upper()])
+    for tags, wanted in (([red], {both, one}), ([blue, red], {both}), ([red, p.word()], set())):
+        expect_equal(set(p.recalled(tags=tags)), wanted, f"Recall for the tags {tags}")
+        expect_equal(set(ids(p.listed(tags=tags))), wanted, f"List for the tags {tags}")
+
+
+@check("SEARCH-04")
+def sectors_filter_a_query(p: Probe) -> None:
+    p.needs("cognition")
+    word = p.word()
+    wanted = p.write(f"About {word}.", sector="episodic")
+    other = p.write(f"About {word}, too.", sector="procedural")
+    found = p.recalled(query=word, sectors=["episodic", "emotional"])
+    expect(wanted in found and other not in found, f"a query for two sectors returned {found}")
+
+
+@check("SEARCH-05")
+def the_time_range_is_half_open(p: Probe) -> None:
+    word = p.word()
+    early = p.get(p.write(f"First about {word}."))
+    let_the_clock_move(early)
+    late = p.get(p.write(f"Second about {word}."))
+    if late.created_at <= early.created_at:
+        raise Skip("the provider's clock did not move")
+    p.rewrite(early.id, f"First about {word}, revised.")
+    ranges = (
+        ({"since": late.created_at}, {late.id}),
+        ({"until": late.created_at}, {early.id}),
+        (
+            {"since": early.created_at, "until": late.created_at + timedelta(days=1)},
+            {early.id, late.id},
+        ),
+    )
+    for limits, wanted in ranges:
+        found = set(p.recalled(query=word, **limits)) & {early.id, late.id}  # type: ignore[arg-type]
+        expect_equal(found, wanted, f"what a query with {' and '.join(limits)} finds")
+
+
+@check("SEARCH-06")
+def explain_gives_every_score(p: Probe) -> None:
+    word = p.word()
+    own = {p.write(f"{word} " * n + "and other words, " * (4 - n)) for n in (1, 3, 2)}
+    explained = p.recall(query=word, explain=True).records
+    expect(explained and all(record.score for record in explained), "a record has no score")
+    plain = [id for id in p.recalled(query=word) if id in own]
+    expect_equal([id for id in ids(explained) if id in own], plain, "the order with explain")
+
+
+@check("SEARCH-07")
+def what_does_not_fit_is_named(p: Probe) -> None:
+    word = p.word()
+    large = p.get(p.write(f"{word} is described at length. " * 30))
+    small = p.write(f"{word}, in short.")
+    result = p.recall(large.tokens - 1, query=word)
+    left_out = {item.id: item.tokens for item in result.left_out}
+    expect_equal(left_out.get(large.id), large.tokens, "in left_out, tokens of the large match")
+    expect(small in {*left_out, *ids(result.records)}, "a match is neither returned nor left out")
+    expect(left_out.keys().isdisjoint(ids(result.records)), "a returned record is in left_out")
+    expect(result.left_out_count >= len(left_out), "left_out_count is below the list's length")
+
+
+@check("SEARCH-08")
+def the_same_text_is_a_duplicate(p: Probe) -> None:
+    text = f"Deploys of {p.word()} wait for the nightly backup."
+    twins = [p.write(text, type=type) for type in p.types]
+    similar = p.call("find_similar", type=p.types[0], scope=p.scope, content=text)
+    expect_equal([id for id in ids(similar.duplicates) if id in twins], twins[:1], "duplicates")
+    stored = [record for record in p.listed(types=p.types[:1]) if record.content == text]
+    expect_equal(len(stored), 1, "the number of records with that text")

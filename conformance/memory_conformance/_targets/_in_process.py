@@ -1,0 +1,105 @@
+"""A provider that is called directly, as a Python object."""
+
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import Empty, LifoQueue, SimpleQueue
+from typing import Any
+
+from memory_conformance._signals import CannotRun, Refusal
+from memory_conformance._targets._base import Connection, Target
+from memory_conformance._targets._command import LAUNCH_SECONDS, Command
+from memory_protocol import MemoryProvider, Store, StoreProvider, open_provider
+from memory_protocol.model import Capabilities, Description, Request
+
+Factory = Callable[[], MemoryProvider | Store]
+_Job = tuple[Callable[[], Any], Future[Any]]
+
+
+class InProcess(Target):
+    """Whatever a factory makes."""
+
+    def __init__(self, factory: Factory, name: str) -> None:
+        self._factory = factory
+        self.name = name
+
+    def connect(self, timeout: float) -> Connection:
+        return _Direct(self._factory, timeout)
+
+
+class ProviderUrl(InProcess):
+    """Whatever a URL opens. To restart or kill it, a server is launched on the same URL."""
+
+    def __init__(self, url: str, name: str, durable: bool) -> None:
+        super().__init__(lambda: open_provider(url), name)
+        self._url = url
+        self.durable = durable
+
+    def relaunchable(self) -> Target | None:
+        if not self.durable:
+            return None
+        # In the environment, as a URL may hold a password.
+        server = [sys.executable, "-m", "memory_conformance._targets._serve"]
+        return Command(server, durable=True, environment={"MEMP_STORE": self._url})
+
+
+class _Direct(Connection):
+    """Calls run on daemon threads, so that a hung provider can be left behind."""
+
+    def __init__(self, factory: Factory, timeout: float) -> None:
+        self._idle: LifoQueue[SimpleQueue[_Job | None]] = LifoQueue()
+        self.timeout = max(timeout, LAUNCH_SECONDS)
+        try:
+            made = self._run("opening it", factory)
+        except Refusal as refusal:
+            raise CannotRun(f"cannot open the provider: {refusal.message}") from None
+        self.timeout = timeout
+        if not isinstance(made, MemoryProvider | Store):
+            raise CannotRun(f"the factory made a {type(made).__name__}, not a provider or a store")
+        self._provider = StoreProvider(made) if isinstance(made, Store) else made
+
+    def describe(self) -> Description:
+        description: Description = self._run("describe", self._provider.describe)
+        return description
+
+    def capabilities(self) -> Capabilities:
+        capabilities: Capabilities = self._run("get_capabilities", self._provider.get_capabilities)
+        return capabilities
+
+    def call(self, operation: str, request: Request, extended: bool = False) -> Any:
+        return self._run(operation, lambda: getattr(self._provider, operation)(request))
+
+    def close(self) -> None:
+        try:
+            self._run("close", self._provider.close)
+        finally:
+            while not self._idle.empty():
+                self._idle.get().put(None)
+
+    def _run(self, what: str, function: Callable[[], Any]) -> Any:
+        try:
+            jobs = self._idle.get_nowait()
+        except Empty:
+            jobs = SimpleQueue()
+            threading.Thread(target=_work, args=(jobs,), daemon=True).start()
+        answer: Future[Any] = Future()
+        jobs.put((function, answer))
+        try:
+            error = answer.exception(self.timeout)
+        except TimeoutError:
+            raise CannotRun(
+                f"the provider hung: no answer to {what} in {self.timeout:g} s"
+            ) from None
+        self._idle.put(jobs)
+        if isinstance(error, Exception):
+            raise Refusal.of(error) from error
+        return answer.result()
+
+
+def _work(jobs: "SimpleQueue[_Job | None]") -> None:
+    for function, answer in iter(jobs.get, None):
+        try:
+            answer.set_result(function())
+        except BaseException as error:
+            answer.set_exception(error)

@@ -1,0 +1,88 @@
+"""A run as a person reads it: a bar while it goes, then what is wrong and how to see it again."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+from memory_conformance._formats import by_part, headline, printable, tally
+from memory_conformance._report import Outcome, Report, Result
+from memory_conformance._requirements import CORE, RULINGS
+
+_SCRIPT_LINES = 12
+_FULLY_SHOWN = 8
+_STYLES = {Outcome.FAILED: "bold red", Outcome.WARNED: "yellow", Outcome.KNOWN: "yellow"}
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Result, int], None]]:
+    """On standard error, and only if that is a terminal."""
+    console = Console(stderr=True)
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("Connecting", total=None)
+        yield lambda result, total: bar.update(
+            task, description=f"{result.requirement:<10}", advance=1, total=total
+        )
+
+
+def show(report: Report, again: str, verbose: bool = False) -> None:
+    """`again` is the command that ran it, without `--only` and `--seed`."""
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+    def say(text: str = "", style: str = "") -> None:
+        console.print(printable(text), style=style)
+
+    if report.results:
+        provider = f"{report.provider} {report.provider_version}".strip() or "A provider"
+        say(f"{provider} at {report.target}, against specification {report.spec_version}\n")
+    for position, result in enumerate(report.having(*_STYLES)):
+        say(
+            f"{result.outcome.upper()} {result.requirement} ({result.level})",
+            _STYLES[result.outcome],
+        )
+        say(f"  {result.message}")
+        # One fault often breaks many checks; the first few tell the story.
+        if verbose or (position < _FULLY_SHOWN and result.outcome != Outcome.KNOWN):
+            say(f"  Rule: {result.text}", "dim")
+            lines = result.script if verbose else result.script[-_SCRIPT_LINES:]
+            if lines:
+                say(
+                    "  Calls:" if lines == result.script else "  Last calls (-v shows more):", "dim"
+                )
+                say("\n".join(f"    {line}" for line in lines), "dim")
+            say(f"  Again: {again} --only {result.requirement} --seed {report.seed}", "dim")
+        say()
+    _show_parts(report, say, verbose)
+    if report.left_behind:
+        say(f"Test records that could not be removed: {', '.join(report.left_behind):.300}")
+    for problem in report.problems:
+        say(problem, "yellow")
+    if report.results:
+        levels = f": {', '.join(report.levels)}" if report.levels and not report.exit_code else ""
+        style = "bold red" if report.exit_code else "bold green"
+        say(f"{headline(report)}{levels} (seed {report.seed}, {report.seconds:.1f} s)", style)
+
+
+def _show_parts(report: Report, say: Callable[..., None], verbose: bool) -> None:
+    undeclared = []
+    for part, results in by_part(report).items():
+        if all(result.message.endswith(f"does not declare {part}") for result in results):
+            undeclared.append(part)
+            continue
+        say(f"{part:<12} {tally(results)}{' (these bind no one)' if part == RULINGS else ''}")
+        notes = (
+            f"    {r.requirement} {r.outcome}: {r.message}"
+            for r in results
+            if r.outcome in (Outcome.SKIPPED, Outcome.DIFFERS)
+            and (verbose or (part == CORE and not r.message.startswith("the provider d")))
+        )
+        for note in dict.fromkeys(notes):
+            say(note, "dim")
+    if undeclared:
+        say(f"Not declared: {', '.join(undeclared)}", "dim")
+    if report.results:
+        say()
