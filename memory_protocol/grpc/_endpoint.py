@@ -10,6 +10,7 @@ import grpc
 
 from memory_protocol._access._address import is_loopback, join_address, split_address
 from memory_protocol._log import warn
+from memory_protocol._text_files import decode_text
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.grpc._metadata import AUTHORIZATION, Metadata
 
@@ -78,6 +79,12 @@ def checked_timeout(timeout: float | str) -> float:
     raise InvalidArgument("timeout must be a number of seconds above 0")
 
 
+def read_pem(path: str | os.PathLike[str]) -> bytes:
+    """A PEM file in the one form that gRPC reads, however an editor saved it."""
+    lines = decode_text(Path(path).expanduser().read_bytes()).splitlines()
+    return "".join(f"{line.strip()}\n" for line in lines if line.strip()).encode()
+
+
 def _authorization(token: str | None) -> Metadata:
     token = (os.environ.get("MEMP_TOKEN", "") if token is None else token).strip()
     if not (token.isascii() and token.isprintable()):
@@ -89,7 +96,7 @@ def _credentials(ca: str | os.PathLike[str] | None) -> grpc.ChannelCredentials:
     if not ca:
         return grpc.ssl_channel_credentials()
     try:
-        roots = Path(ca).expanduser().read_bytes()
+        roots = read_pem(ca)
     except OSError as error:
         raise InvalidArgument(f"cannot read the CA file {ca}: {error.strerror}") from None
     if b"-----BEGIN CERTIFICATE-----" not in roots:

@@ -16,7 +16,7 @@ from grpc_reflection.v1alpha import reflection
 from memory_protocol._access import Gate, join_address, split_address, stop_signal, tokens_of
 from memory_protocol._provider import MemoryProvider
 from memory_protocol.errors import FailedPrecondition, InvalidArgument
-from memory_protocol.grpc._endpoint import DEFAULT_PORT
+from memory_protocol.grpc._endpoint import DEFAULT_PORT, read_pem
 from memory_protocol.grpc._metadata import MAX_METADATA_BYTES
 from memory_protocol.grpc._methods import CORE_SERVICE, EXTENDED_SERVICE
 from memory_protocol.grpc._service import MemoryServices
@@ -170,7 +170,7 @@ def _credentials(cert: _PathLike | None, key: _PathLike | None) -> grpc.ServerCr
     try:
         # gRPC would report a bad pair only as a failure to bind.
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, password=b"")
-        return grpc.ssl_server_credentials([(Path(key).read_bytes(), Path(cert).read_bytes())])
+        return grpc.ssl_server_credentials([(read_pem(key), read_pem(cert))])
     except OSError as error:
         raise InvalidArgument(
             f"{cert} and {key} must be a PEM certificate and its unencrypted key ({error.strerror})"
@@ -191,8 +191,16 @@ def _check_port_is_free(host: str, port: int) -> None:
 
 def _check_socket_is_free(path: str) -> None:
     """gRPC would take the path over from a live server."""
-    if os.path.exists(path):
-        with socket.socket(socket.AF_UNIX) as probe:
-            probe.settimeout(1)
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.settimeout(1)
+        if Path(path).is_socket():
             if probe.connect_ex(path) == 0:
                 raise FailedPrecondition(f"cannot listen on {path}: a server is listening there")
+            return
+        try:
+            probe.bind(path)
+        except OSError as error:
+            raise FailedPrecondition(
+                f"cannot listen on {path}: {error.strerror or error}"
+            ) from None
+        os.unlink(path)

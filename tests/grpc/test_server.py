@@ -50,6 +50,8 @@ def test_a_unix_socket_serves_and_is_not_taken_over(provider, stack):
     server = stack.enter_context(Server(provider, address))
     with pytest.raises(errors.FailedPrecondition, match="a server is listening"):
         Server(provider, address).start()
+    with pytest.raises(errors.FailedPrecondition, match="Not a directory"):
+        Server(provider, f"{address}/deeper").start()
     assert stack.enter_context(GrpcProvider.from_url(server.url)).delete_record(DELETE).deleted
 
 
@@ -102,6 +104,15 @@ def test_tls(provider, certificate, stack):
     for untrusting in (server.url, f"grpc://{server.address}"):
         with GrpcProvider.from_url(untrusting) as client, pytest.raises(errors.SourceUnavailable):
             client.delete_record(DELETE)
+
+
+def test_pem_files_may_be_saved_by_a_windows_editor(provider, certificate, stack, tmp_path):
+    cert, key = certificate
+    (ca := tmp_path / "ca.pem").write_text(cert.read_text(), "utf-16", newline="\r\n")
+    for path in certificate:
+        path.write_text(path.read_text(), "utf-8-sig", newline="\r\n")
+    server = stack.enter_context(Server(provider, "127.0.0.1:0", tls_cert=cert, tls_key=key))
+    assert stack.enter_context(GrpcProvider(server.address, ca=ca)).delete_record(DELETE).deleted
 
 
 def test_bad_tls_files_are_named(provider, certificate):
