@@ -52,7 +52,7 @@ def plain_bm25(memory: Memory) -> Search:
     everything = Selection(memory.namespace, audiences=audiences, states=("canonical",), limit=200)
 
     def search(text: str, budget: int) -> set[str]:
-        cards, statistics = store.search_text(everything, query_terms(text))
+        cards, statistics = store.search_text(everything, dict.fromkeys(query_terms(text), 1.0))
         ranked = sorted(zip(statistics.scores(cards), cards, strict=True), reverse=True)
         return {card.key for card in pack((card for _, card in ranked), budget)[0]}
 

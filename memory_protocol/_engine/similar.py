@@ -43,7 +43,7 @@ def similar_to(
         limit=_CANDIDATES,
     )
     text = content[:_COMPARED_CHARACTERS]
-    cards = workspace.store.search_text(peers, query_terms(text)[:256]).cards
+    cards = workspace.store.search_text(peers, dict.fromkeys(query_terms(text)[:256], 1.0)).cards
     terms = index_terms(text)
     duplicates: list[tuple[float, MemoryRecord]] = []
     older: list[tuple[float, MemoryRecord]] = []

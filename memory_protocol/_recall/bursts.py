@@ -13,39 +13,41 @@ from memory_protocol._engine.workspace import Workspace
 from memory_protocol._recall.candidate import Candidates
 from memory_protocol.store._entry import Card, Selection
 
-SEEDS = 20
-SHARES = {-2: 0.3, -1: 0.4, 1: 0.5, 2: 0.375}
-BURST_SHARE = 0.4
+_SEEDS = 20
+_SHARES = {-2: 0.3, -1: 0.4, 1: 0.45, 2: 0.375}
+_ANSWER_SHARE = 0.7
+_BURST_SHARE = 0.4
 LONGEST_TOKENS = 120
-PRIOR = 0.1
-FULL_LIFT = 0.4
+_FEWEST_SEEDS = 3
+_PRIOR = 0.1
+_FULL_LIFT = 0.4
 
 
 def add_context(
     workspace: Workspace, selection: Selection, candidates: Candidates, population: int
 ) -> None:
     hits = {key: c.text + c.vector for key, c in candidates.items() if _takes_part(c.card)}
-    seeds = [candidates[key].card for key in sorted(hits, key=lambda k: (-hits[k], k))[:SEEDS]]
-    if len(seeds) < 3:
+    seeds = [candidates[key].card for key in sorted(hits, key=lambda k: (-hits[k], k))[:_SEEDS]]
+    if len(seeds) < _FEWEST_SEEDS:
         return
     gap = 60 * workspace.policy.burst_gap_minutes
-    windows = workspace.store.around(selection, seeds, max(SHARES))
+    windows = workspace.store.around(selection, seeds, max(_SHARES))
     pairs = [
-        (hits[seed.key], offset, card)
+        (hits[seed.key], _ANSWER_SHARE if offset == 1 and seed.asks else _SHARES[offset], card)
         for seed, window in zip(seeds, windows, strict=True)
         for offset, card in _neighbours(seed, window, gap)
     ]
     total = sum(hits.values())
     observed = sum(score * hits.get(card.key, 0.0) for score, _, card in pairs) / 2
     expected = sum(score * (total - score) for score, _, _ in pairs) / max(population - 1, 1) / 2
-    gate = min(1.0, ((observed + PRIOR) / (expected + PRIOR) - 1) / FULL_LIFT)
+    gate = min(1.0, ((observed + _PRIOR) / (expected + _PRIOR) - 1) / _FULL_LIFT)
     if gate <= 0:
         return
-    for score, offset, card in pairs:
+    for score, share, card in pairs:
         if selection.admits(card):
-            candidates.of(card).context += gate * score * SHARES[offset]
+            candidates.of(card).context += gate * score * share
     for burst in _bursts([c.card for c in candidates.values() if _takes_part(c.card)], gap):
-        gain = gate * BURST_SHARE * max(hits.get(card.key, 0.0) for card in burst)
+        gain = gate * _BURST_SHARE * max(hits.get(card.key, 0.0) for card in burst)
         for card in burst:
             candidates[card.key].context += gain
 

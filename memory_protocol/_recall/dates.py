@@ -45,11 +45,14 @@ _UNIT = rf"(?P<unit>{'|'.join(_UNITS)})"
 _SEASON = rf"(?P<season>{'|'.join(_SEASON_STARTS)})"
 
 
-def periods_in(query: str, now: datetime) -> list[Period]:
-    """The first few periods that `query` names. One with no year is the latest that has begun."""
+def periods_in(query: str, now: datetime) -> tuple[list[Period], str]:
+    """The first few periods that `query` names, and the rest of it.
+
+    A date with no year is the latest that has begun.
+    """
     text = query.lower()
     if not any(word in _CUES or word.isdigit() for word in _CUE_WORD.findall(text)):
-        return []
+        return [], query
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     periods: list[Period] = []
     for pattern, read in _forms():
@@ -58,7 +61,7 @@ def periods_in(query: str, now: datetime) -> list[Period]:
                 start, end = read(match.groupdict(), today)
                 periods.append(Period(start.timestamp(), end.timestamp()))
         text = pattern.sub("|", text)
-    return list(dict.fromkeys(periods))[:_MOST_PERIODS]
+    return list(dict.fromkeys(periods))[:_MOST_PERIODS], text
 
 
 @cache

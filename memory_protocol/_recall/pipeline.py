@@ -23,7 +23,7 @@ from memory_protocol.store._entry import Selection, State
 
 DEFAULT_BUDGET = 2000
 # The second list is ranked only when all of the first fits the budget.
-_LIST_LENGTHS = (100, 1000)
+_LIST_LENGTHS = (120, 1000)
 _NAMED_LEFT_OUT = 10
 _SPACES = re.compile(r"\s+")
 

@@ -12,7 +12,7 @@ from memory_protocol.rules._terms import query_terms
 from memory_protocol.rules._visibility import audience
 from memory_protocol.store._entry import Card, Selection
 
-WEIGHT_SHARE = 0.15
+_WEIGHT_SHARE = 0.15
 """With a query, how much of a score the weight can take away."""
 _FILES_FACTOR = 1.25
 _FILES_READ = 100
@@ -65,7 +65,7 @@ def by_relevance(
     standing_of = _standings(workspace)
     for candidate in candidates.values():
         standing = min(standing_of(candidate.card), 0.0)
-        candidate.weight = 1 - WEIGHT_SHARE * (1 - 2**standing)
+        candidate.weight = 1 - _WEIGHT_SHARE * (1 - 2**standing)
         candidate.total = max(candidate.own, candidate.link) * candidate.files * candidate.weight
     ranked = _successors_first(
         sorted(

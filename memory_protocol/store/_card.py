@@ -56,6 +56,7 @@ def card_of(record: MemoryRecord, policy: Policy) -> Card:
         dated=not record.date_estimated,
         links=tuple(dict.fromkeys((*record.links, *record.waypoints))),
         successor=record.superseded_by,
+        asks="?" in record.content,
     )
 
 

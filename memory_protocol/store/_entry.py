@@ -50,6 +50,7 @@ class Card(NamedTuple):
     dated: bool
     links: tuple[str, ...]
     successor: str
+    asks: bool = False
 
     def standing(self, now: float) -> float:
         """The base-2 logarithm of the record's weight at `now`."""

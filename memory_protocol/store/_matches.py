@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-_K1 = 1.2
+_K1 = 1.0
 _B = 0.75
-_SCORED_TERMS = 32
+_SCORED_TERMS = 48
 
 
 class TermStatistics(NamedTuple):
@@ -25,14 +25,21 @@ class TermStatistics(NamedTuple):
     total_length: int
     frequencies: Mapping[str, int]
     """How many records hold each query term. A term in none may be absent."""
+    emphasis: Mapping[str, float]
+    """The terms as the search was given them: 1 for the query's own, less for related words."""
+
+    def rarity(self, frequency: float) -> float:
+        """The inverse document frequency of a term that this many records hold."""
+        return log(1 + (max(self.records - frequency, 0) + 0.5) / (frequency + 0.5))
 
     def weights(self) -> dict[str, float]:
-        """BM25's weight of each term that counts, rarest first. A long query keeps 32."""
-        rarest = sorted((n, term) for term, n in self.frequencies.items() if n)[:_SCORED_TERMS]
-        return {
-            term: (_K1 + 1) * log(1 + (max(self.records - n, 0) + 0.5) / (n + 0.5))
-            for n, term in rarest
-        }
+        """BM25's weight of each term that counts, heaviest first. A long query keeps 48."""
+        weights = [
+            (self.emphasis[term] * self.rarity(n), term)
+            for term, n in self.frequencies.items()
+            if n
+        ]
+        return {term: weight for weight, term in sorted(weights, reverse=True)[:_SCORED_TERMS]}
 
     def damping(self) -> tuple[float, float]:
         """`(a, b)` such that a term adds `weight * count / (count + a + b * length)`."""
@@ -40,14 +47,14 @@ class TermStatistics(NamedTuple):
 
     def scores(self, cards: Sequence[Card]) -> list[float]:
         """The BM25 score of each card."""
-        weights = self.weights().items()
+        weights = self.weights()
+        counted = weights.keys()
         a, b = self.damping()
         scores = []
         for card in cards:
             counts, damping, score = card.terms, a + b * card.length, 0.0
-            for term, weight in weights:
-                if term in counts:
-                    score += weight * counts[term] / (counts[term] + damping)
+            for term in sorted(counted & counts.keys()):  # Sorted, so that sums round alike.
+                score += weights[term] * counts[term] / (counts[term] + damping)
             scores.append(score)
         return scores
 

@@ -78,7 +78,7 @@ class Store(ABC):
         """The cards of the entries that `scan` would return."""
         return [entry.card for entry in self.scan(selection) if entry.card]
 
-    def search_text(self, selection: Selection, terms: Sequence[str]) -> TextMatches:
+    def search_text(self, selection: Selection, terms: Mapping[str, float]) -> TextMatches:
         """Selected records that hold one of `terms`: all of them or, past the limit, the best."""
         everyone = self.cards(_population(selection))
         wanted = frozenset(terms)
@@ -87,6 +87,7 @@ class Store(ABC):
             len(everyone),
             sum(card.length for card in everyone),
             Counter(term for card in holders for term in wanted.intersection(card.terms)),
+            terms,
         )
         cards = list(filter(selection.admits, holders))
         best = sorted(zip(statistics.scores(cards), cards, strict=True), key=_best_first)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import islice
 from sqlite3 import Connection
@@ -42,17 +42,17 @@ class Search:
         self._shelf_ids = [shelf[0] for shelf in self._shelves]
         self._is_narrowed = selection.scopes is not None or card_conditions(selection)[0] != "1"
 
-    def text(self, terms: Sequence[str]) -> TextMatches:
+    def text(self, terms: Mapping[str, float]) -> TextMatches:
         wanted = frozenset(terms)
         unposted = self._cache.unposted(self._connection, self._shelf_ids)
         unposted = {id: card for id, card in unposted.items() if not wanted.isdisjoint(card.terms)}
-        posted = postings.frequencies(self._connection, self._shelf_ids, terms)
+        posted = postings.frequencies(self._connection, self._shelf_ids, list(terms))
         frequencies = dict(posted)
         for card in unposted.values():
             for term in wanted & card.terms.keys():
                 frequencies[term] = frequencies.get(term, 0) + 1
         records, length = (sum(shelf[column] for shelf in self._shelves) for column in (3, 4))
-        statistics = TermStatistics(records, length, frequencies)
+        statistics = TermStatistics(records, length, frequencies, terms)
         fresh = dict(zip(unposted, statistics.scores(list(unposted.values())), strict=True))
 
         budget = min(max(records // 20, _FEWEST_OPEN_POSTINGS), _MOST_OPEN_POSTINGS)

@@ -108,7 +108,7 @@ class SqliteStore(Store):
         with self._database.reading() as connection:
             return int(connection.execute(f"SELECT count(*) FROM ({sql})", values).fetchone()[0])
 
-    def search_text(self, selection: Selection, terms: Sequence[str]) -> TextMatches:
+    def search_text(self, selection: Selection, terms: Mapping[str, float]) -> TextMatches:
         with self._reading() as connection:
             return Search(connection, self._cache, selection).text(terms)
 
