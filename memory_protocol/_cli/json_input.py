@@ -27,8 +27,12 @@ _LONGEST_VALUE = 1 << 25
 _LONGEST_TOKEN = 16
 # Joined files leave byte-order marks in the middle, and `copy` leaves Ctrl-Z at the end.
 _FILLER = re.compile(r"[\s,\ufeff\x1a]*")
+_NOT_DATA = ("#", "//", "```")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_NOT_WESTERN = re.compile("[\udc80-\udcff]{4}|[\udc81\udc8d\udc8f\udc90\udc9d]")
+# Western text has no four accented letters in a row, and Windows-1252 leaves five bytes unused.
+_NOT_WESTERN = re.compile(
+    "[\udc80-\udcff][^\0-\x7f]{3}|[^\0-\x7f]{3}[\udc80-\udcff]|[\udc81\udc8d\udc8f\udc90\udc9d]"
+)
 _PARSER = json.JSONDecoder()
 
 
@@ -204,6 +208,8 @@ class _Scanner:
             return 'not JSON: expected an object like {"name": "value"}'
         line = self._line + self._text.count("\n", self._at, error.pos)
         near = self._text[error.pos : error.pos + 20].partition("\n")[0]
+        if near.startswith(("]", "}")) and self._text[: error.pos].rstrip().endswith(","):
+            return f"not valid JSON: remove the comma before {near[0]} on line {line}"
         where = f"before {near!r}" if near else "at the end of the line"
         where += f" on line {line}" if line != self._line else ""
         return f"not valid JSON: {error.msg.removesuffix(' at').lower()} {where}"
@@ -213,8 +219,11 @@ class _Scanner:
         while True:
             if filler := _FILLER.match(self._text, self._at):
                 self._move_to(filler.end())
-            # Enough lies ahead to tell a wrapper from a plain object.
-            if len(self._text) - self._at > 256 or not self._read_more():
+            if self._text.startswith(_NOT_DATA, self._at):
+                if (end := self._text.find("\n", self._at)) >= 0 or not self._read_more():
+                    self._move_to(end if end >= 0 else len(self._text))
+            # Enough must lie ahead to tell a wrapper from a plain object.
+            elif len(self._text) - self._at > 256 or not self._read_more():
                 return self._text[self._at : self._at + 1]
 
     def _move_to(self, position: int) -> None:

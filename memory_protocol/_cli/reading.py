@@ -22,6 +22,7 @@ from memory_protocol._cli.output import (
 )
 from memory_protocol._cli.status import why_empty
 from memory_protocol.model import (
+    Link,
     MemoryRecord,
     MemoryScope,
     MemoryType,
@@ -78,7 +79,12 @@ def recall(query: tuple[str, ...], budget: int, **filters: Any) -> None:
         if not (result.records or result.left_out_count):
             return note(why_empty(memory))
     for record in result.records:
-        details = [record.type, record.scope, counted(record.tokens, "token"), *_marks(record)]
+        details = [
+            record.type,
+            f"{record.scope} scope",
+            counted(record.tokens, "token"),
+            *_marks(record),
+        ]
         styled((record.id, "bold cyan"), (f"  {', '.join(details)}", "dim"))
         if record.score:
             styled((_reasons(record.score), "yellow"))
@@ -219,8 +225,12 @@ def links(id: str, dangling: bool) -> None:
         found = memory.links(id, dangling_only=dangling)
         if settings().json:
             return stream_json("links", found)
-        columns = [Column("from", style="cyan"), Column("link"), Column("to", style="cyan")]
-        rows = ((link.source, f"[[{link.name}]]", link.target or "(dangling)") for link in found)
+        columns = [Column("from", style="cyan"), Column("to"), Column("as", optional=True)]
+        rows = ((link.source, _destination(link), f"[[{link.name}]]") for link in found)
         if not table(columns, rows):
             note("No dangling links." if dangling else "No links.")
     return None
+
+
+def _destination(link: Link) -> str:
+    return link.target or f"{link.name} (dangling)"

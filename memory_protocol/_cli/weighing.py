@@ -83,7 +83,7 @@ def explain(id: str) -> None:
         strength = memory.explain(id)
     if settings().json:
         return print_json(strength)
-    half_life = strength.half_life_days
+    half_life, faded = strength.half_life_days, strength.archives_at
     facts(
         [
             ("id", strength.id),
@@ -92,10 +92,7 @@ def explain(id: str) -> None:
             ("half-life", "none: it is pinned" if half_life is None else f"{half_life:,g} days"),
             ("anchor", f"salience {strength.strength:.2f} on {local_time(strength.anchor)}"),
             ("uses", strength.uses),
-            (
-                "archived",
-                strength.archives_at and f"by a sleep after {local_day(strength.archives_at)}",
-            ),
+            ("fades out", faded and f"{local_day(faded)}, after which sleep archives it"),
         ]
     )
     if len(strength.curve) > 1:
