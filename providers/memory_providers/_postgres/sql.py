@@ -7,16 +7,8 @@ from memory_protocol.store import RECORD, Selection, State
 from memory_providers._postgres.rows import digest, digests, escape, shelf_of
 
 _LAST_CHARACTER = chr(0x10FFFF)
-_WITHOUT_A_CARD = (
-    "namespace",
-    "kind",
-    "prefix",
-    "keys",
-    "lacking_vector",
-    "descending",
-    "after",
-    "limit",
-)
+_OF_ENTRIES = ("namespace", "kind", "prefix", "keys", "lacking_vector")
+_OF_ORDER = ("by_time", "descending", "after", "limit")
 
 
 class Query:
@@ -24,7 +16,7 @@ class Query:
 
     def __init__(self, selection: Selection) -> None:
         if selection.kind != RECORD:  # Only records have cards.
-            selection = Selection(**{name: getattr(selection, name) for name in _WITHOUT_A_CARD})
+            selection = Selection(**{f: getattr(selection, f) for f in _OF_ENTRIES + _OF_ORDER})
         self.selection = selection
         self.values: dict[str, object] = {}
         self.namespace = self.text(selection.namespace)
@@ -57,8 +49,9 @@ class Query:
             where = [f"e.namespace = {self.namespace}", self._entry_conditions(), self.narrowing()]
             if s.keys is None and s.audiences is not None and not ordered:
                 where.append(f"e.shelf = ANY ({self._shelves()})")
-        position = ["e.created", key] if s.by_time else [key]
-        if s.by_time and s.keys is None:
+        created = "e.created" if s.kind == RECORD else "0::float8"
+        position = [created, key] if s.by_time else [key]
+        if s.by_time and s.kind == RECORD and s.keys is None:  # This lets by_time be used.
             where.append("e.created IS NOT NULL")
         if s.after:
             start = [self.number(s.after[0])] if s.by_time else []
