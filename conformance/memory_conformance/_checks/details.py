@@ -26,6 +26,8 @@ def details_come_back_as_written(p: Probe) -> None:
 def update_keeps_clears_or_replaces_each_detail(p: Probe) -> None:
     held: dict[str, Any] = {"summary": "First", "tags": ("first",), "payload": "1"}
     id = p.write(**held)
+    p.rewrite(id, "Only the content changes.")
+    p.expect_stored({id: held})
     for field, new in {"summary": "Second", "tags": ("second",), "payload": "2"}.items():
         for value in (new, new[:0]):
             p.rewrite(id, f"Now {field} is {value}.", **{field: value})

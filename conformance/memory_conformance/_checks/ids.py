@@ -70,13 +70,13 @@ def a_suffix_never_lands_on_a_record(p: Probe) -> None:
         expect(id not in written, f"a new record was given the id {id!r}, which is taken")
         written[id] = {"content": content}
 
-    for suggestion in (f"{name}-2", name, name, name, f"{name}-2"):
+    for suggestion in (f"{name}-2", name, name):
         add(suggestion)
     # With a gap in the numbers, counting the records no longer finds a free one.
     p.delete(f"{name}-2")
     del written[f"{name}-2"]
-    add(name)
-    add(name)
+    for suggestion in (name, name, f"{name}-3"):
+        add(suggestion)
     p.expect_stored(written)
 
 

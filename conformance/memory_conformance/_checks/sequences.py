@@ -7,7 +7,7 @@ from typing import Any
 
 from hypothesis import HealthCheck, Phase, Verbosity, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from memory_conformance._check import check
 from memory_conformance._checks._texts import AWKWARD
@@ -32,7 +32,7 @@ _SETTINGS = settings(
 _choice = st.sampled_from(range(12))
 _content = st.sampled_from(("One.", "Two.", "A rather longer third text.", *AWKWARD[:3], "記憶"))
 _title = st.sampled_from((None, "", "First", "Second"))
-_read = st.sampled_from(("get", "list", "recall", "nothing"))
+_read = st.sampled_from(("list", "get", "list", "recall"))
 
 
 class _Stop(BaseException):
@@ -66,10 +66,14 @@ class _Machine(RuleBasedStateMachine):
         self.used: list[str] = []
         """Every id that a record has had, so that calls also go to deleted ones."""
 
+    @initialize(kind=_choice)
+    def begin(self, kind: int) -> None:
+        self.record("a", kind, "One.", None, "get")
+
     def teardown(self) -> None:
         self._exit.close()
 
-    @rule(name=st.sampled_from("ab"), kind=_choice, content=_content, title=_title, then=_read)
+    @rule(name=st.sampled_from("aaab"), kind=_choice, content=_content, title=_title, then=_read)
     def record(self, name: str, kind: int, content: str, title: str | None, then: str) -> None:
         p = self.p
         type, scope = p.types[kind % len(p.types)], p.scopes[kind // 4 % len(p.scopes)]
@@ -112,7 +116,9 @@ class _Machine(RuleBasedStateMachine):
             self._read(then, id)
 
     def _pick(self, which: int) -> str:
-        return self.used[-1 - which % len(self.used)] if self.used else self.stem
+        """Mostly a record that exists, and sometimes an id that is free."""
+        ids = [*self.model] if self.model and which < 10 else self.used or [self.stem]
+        return ids[which % len(ids)]
 
     @contextmanager
     def _on(self, which: int, call: str) -> Iterator[str]:
@@ -143,7 +149,7 @@ class _Machine(RuleBasedStateMachine):
             )
             if record:
                 expect_fields(record, self.model[id], "Get")
-        elif how != "nothing":
+        else:
             records = p.listed(**p.nearby) if how == "list" else p.recall(**p.nearby).records
             shown = by_id(record for record in records if record.id.startswith(self.stem))
             for record in shown.values():

@@ -1,0 +1,112 @@
+"""Correct providers certify: the reference ones, and ones as unlike them as the core allows."""
+
+import pytest
+from specimens import certified, unusual
+from specimens.plain import Plain, Reviewing
+
+from memory_conformance import Outcome, Verdict, certify
+from memory_protocol import Memory, open_provider
+from memory_protocol.grpc import Server
+
+EXTENSIONS = {"caller", "namespace", "search", "safe_writes", "transfer", "links", "history"}
+
+
+def faults(report, *outcomes):
+    found = report.having(Outcome.FAILED, *outcomes)
+    return [*report.problems, *(f"{result.requirement}: {result.message}" for result in found)]
+
+
+def certify_reference(url, door, **options):
+    if door == "in-process":
+        return certify(url, strict=True, **options)
+    with open_provider(url) as provider, Server(provider, "127.0.0.1:0") as server:
+        return certify(server.url, strict=True, **options)
+
+
+def expect_flawless(report):
+    assert faults(report, Outcome.DIFFERS) == []
+    assert report.verdict == Verdict.CERTIFIED
+    assert set(report.levels) >= {"core", "details", *EXTENSIONS}
+    assert not report.left_behind
+
+
+@pytest.mark.parametrize("door", ["in-process", "grpc"])
+def test_the_reference_providers_certify(store_url, door):
+    report = certify_reference(store_url, door, seed=0)
+    expect_flawless(report)
+    skipped = {result.requirement for result in report.having(Outcome.SKIPPED)}
+    if door == "grpc":
+        assert skipped == {"DUR-01", "DUR-02", "RAT-01"}
+    elif store_url != "memory:":
+        assert not skipped & {"DUR-01", "DUR-02"}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("seed", range(1, 21))
+@pytest.mark.parametrize("door", ["in-process", "grpc"])
+def test_the_reference_providers_certify_on_any_seed(store_url, door, seed):
+    expect_flawless(certify_reference(store_url, door, seed=seed))
+
+
+@pytest.mark.parametrize(
+    "specimen",
+    [
+        Reviewing,
+        unusual.OneTypeAndScope,
+        unusual.EveryOtherChoice,
+        unusual.HostCountsWords,
+        unusual.HoldsEverything,
+        pytest.param(unusual.CoarseAndInPieces, marks=pytest.mark.full),
+        pytest.param(unusual.OnlySomeExtensions, marks=pytest.mark.full),
+    ],
+)
+def test_an_unusual_provider_certifies(specimen):
+    report = certified(specimen(), strict=True)
+    assert faults(report) == []
+    assert report.verdict == Verdict.CERTIFIED
+
+
+def test_rulings_are_reported_but_never_fail():
+    report = certified(unusual.EveryOtherChoice(), only=["RULE"], strict=True)
+    differing = {result.requirement for result in report.having(Outcome.DIFFERS)}
+    assert differing == {f"RULE-{n:02}" for n in range(1, 12)}
+    assert report.exit_code == 0
+
+
+def test_a_required_setting_is_asked_for_and_then_used():
+    report = certified(unusual.NeedsASetting())
+    assert report.exit_code == 2
+    assert "--set shards=VALUE" in report.problems[0]
+    report = certified(unusual.NeedsASetting(), config={"shards": "2"}, only=["CAP", "ID"])
+    assert {result.outcome for result in report.results} == {Outcome.PASSED}
+
+
+def test_a_provider_that_its_owner_configured_is_sent_no_configure():
+    provider = unusual.NeedsASetting()
+    provider.shards = 2
+    assert certified(provider, only=["CAP", "ID"]).exit_code == 0
+    assert provider.shards == 2
+
+
+@pytest.mark.parametrize("count", [15, pytest.param(3000, marks=pytest.mark.full), 250])
+def test_other_records_neither_fail_a_provider_nor_are_touched(count):
+    provider = unusual.crowded(Plain(), count)
+    before = {id: record.SerializeToString() for id, record in provider.records.items()}
+    report = certified(provider, strict=True)
+    assert faults(report) == []
+    assert report.levels == ("core",)
+    assert {id: record.SerializeToString() for id, record in provider.records.items()} == before
+
+
+@pytest.mark.full
+def test_a_reference_store_in_use_certifies_and_is_left_as_it_was(tmp_path):
+    url = f"sqlite:{tmp_path / 'used.db'}"
+    types, scopes = ("user", "feedback", "project", "reference"), ("global", "project", "global")
+    with Memory.open(url) as memory:
+        memory.load(
+            {"content": f"Note {n} about the build.", "type": types[n % 4], "scope": scopes[n % 3]}
+            for n in range(3000)
+        )
+        before = [(record.id, record.version) for record in memory.list()]
+        expect_flawless(certify_reference(url, "grpc"))
+        assert [(record.id, record.version) for record in memory.list()] == before
