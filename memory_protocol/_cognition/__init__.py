@@ -9,19 +9,26 @@ from memory_protocol._lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from memory_protocol._cognition.archiving import purge
+    from memory_protocol._cognition.clusters import crystallize, list_clusters
     from memory_protocol._cognition.markers import timeline
     from memory_protocol._cognition.settings import archive_project, get_policy, set_policy
+    from memory_protocol._cognition.sleeping import sleep
     from memory_protocol._cognition.strength import adjust, explain, reinforce
 else:
-    __getattr__ = lazy_attributes(__name__, ".strength", ".settings", ".archiving", ".markers")
+    __getattr__ = lazy_attributes(
+        __name__, ".strength", ".settings", ".archiving", ".markers", ".sleeping", ".clusters"
+    )
 
 __all__ = [
     "adjust",
     "archive_project",
+    "crystallize",
     "explain",
     "get_policy",
+    "list_clusters",
     "purge",
     "reinforce",
     "set_policy",
+    "sleep",
     "timeline",
 ]
