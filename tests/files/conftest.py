@@ -1,4 +1,7 @@
 import shutil
+import subprocess
+import sys
+import textwrap
 from contextlib import ExitStack, closing
 
 import pytest
@@ -78,3 +81,29 @@ def snapshot():
         path: (path.lstat().st_mtime_ns, path.is_file() and path.read_bytes())
         for path in (root, *root.rglob("*"))
     }
+
+
+@pytest.fixture
+def git():
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+
+    def git(directory, *arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        command = ["git", *identity, "-C", directory, *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+    return git
+
+
+@pytest.fixture
+def spawn(folder):
+    """Starts a process that runs some code with `memory` open on the folder."""
+
+    def spawn(code, **options):
+        opening = "import os, sys\nfrom memory_protocol import Memory\n"
+        opening += "memory = Memory.open(sys.argv[1], project='shop', session='s1')\n"
+        command = [sys.executable, "-c", opening + textwrap.dedent(code), str(folder)]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
+
+    return spawn

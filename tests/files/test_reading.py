@@ -155,6 +155,10 @@ def test_rules_in_the_body_stay_in_it(read):
     assert read(header("type: user", body=body)).content == body
 
 
+def test_a_stray_nul_does_not_cost_a_memory(read):
+    assert read(header("type: user", body="Pasted\0text.")).content == "Pasted\0text."
+
+
 def test_a_header_with_no_body_still_has_something_to_recall(read):
     assert read("---\ndescription: Likes tea\ntype: user\n---").content == "Likes tea"
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import memory_providers
 from memory_protocol.errors import FailedPrecondition, SourceUnavailable, StoreDamaged
 from memory_protocol.model import DEFAULT_NAMESPACE
 from memory_protocol.store import RECORD, Entry, Selection, Store
 from memory_providers._files._folder import Snapshot
 from memory_providers._files._ledger import swap_entries
-from memory_providers._in_memory import InMemoryStore
 from memory_providers._sqlite import SqliteStore
 
 _T = TypeVar("_T")
@@ -131,7 +131,7 @@ class Cache:
 
     def _open(self) -> Store:
         if self.problem:
-            self._store = InMemoryStore()
+            self._store = memory_providers.InMemoryStore()
             return self._store
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._inode = _inode_of(self.path)

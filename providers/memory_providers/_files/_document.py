@@ -66,7 +66,7 @@ class Document:
         body = f"\n{content}\n".replace("\n", self._newline)
         try:
             self._parse(header + body)
-            if self.content == content and "\0" not in content:
+            if self.content == content:
                 return
         except Unreadable:
             pass

@@ -11,6 +11,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
+from memory_protocol.errors import FailedPrecondition
 from memory_providers._files._report import refusal
 
 MAX_FILE_BYTES = 8 << 20
@@ -168,6 +169,9 @@ class Folder:
             yield
         except OSError as error:
             raise refusal("write", self.root / path, error) from error
+        except UnicodeEncodeError:
+            problem = f"cannot name a file {path!a} in this locale; set PYTHONUTF8=1"
+            raise FailedPrecondition(problem) from None
 
 
 def digest_of(data: bytes) -> str:

@@ -104,8 +104,8 @@ def read_record(
     _check_format(document)
     values, remarks = _stated(document)
     content = document.content
-    if "\0" in content and not document.verbatim:
-        raise Unreadable("it is not text")
+    if "\0" in content and not document.has_header:
+        raise Unreadable("it is not text: it has no header, and holds NUL bytes")
     if not document.has_header:
         heading = _HEADING.match(content)
         values["title"] = (heading and heading[1].strip()) or id

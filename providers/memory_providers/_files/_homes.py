@@ -9,18 +9,18 @@ from pathlib import Path
 
 from memory_protocol.store import cache_dir, data_dir
 from memory_providers._files._folder import digest_of
-from memory_providers._files._names import is_index
 
 # Raise this with any change to how files are read, so that old caches are not believed.
 _CACHE_VERSION = 1
 _WITNESSES = 5
+_ITSELF = "."
 _ADDRESS = "folder.json"
 
 
 class Home:
     """A folder carries no mark of ours, so its home is named after its path.
 
-    The home keeps that path, and the size and time of a few files to know the folder again by.
+    The home keeps that path, and the inode and time of a few files to know the folder again by.
     """
 
     def __init__(self, root: Path) -> None:
@@ -36,31 +36,30 @@ class Home:
 
     def follow_move(self) -> bool:
         """Take over the home of a vanished folder that this one provably is."""
-        if not os.path.exists(self.database):
-            for home, _, witnesses in self._vanished():
-                if any(self._describe(path) == seen for path, seen in witnesses.items()):
-                    with suppress(OSError):
-                        home.rename(self.path)
-                        return True
+        for home, _, witnesses in self._vanished():
+            if any(self._describe(path) == seen for path, seen in witnesses.items()):
+                with suppress(OSError):
+                    home.rename(self.path)
+                    return True
         return False
 
     def stranded(self) -> list[str]:
         """Warnings about homes that may be this folder's, from before it was copied or cloned."""
         return [
-            f"{folder} is gone, and had files named like those in {self._root}; if it moved here, "
-            f"put {home} in place of {self.path} to bring its pending records, usage and history"
+            f"{folder} is gone, and {self._root} looks like it; to bring over its pending "
+            f"records, usage and history put {home} in place of {self.path}, or else delete it"
             for home, folder, witnesses in self._vanished()
-            if any(map(self._describe, witnesses))
+            if any(map(self._describe, witnesses.keys() - {_ITSELF}))
         ]
 
     def remember(self, paths: Iterable[str]) -> None:
         """Write down how to know the folder again, if there is a database to follow it."""
         if not os.path.exists(self.database):
             return
-        chosen = nsmallest(_WITNESSES, paths)
-        witnesses = {path: self._describe(path) for path in chosen if not is_index(path)}
+        chosen = nsmallest(_WITNESSES, paths) or [_ITSELF]
+        witnesses = {path: seen for path in chosen if (seen := self._describe(path))}
         address = {"path": str(self._root), "witnesses": witnesses}
-        # A folder that is empty now has perhaps just been moved; the old witnesses must stay.
+        # A folder that is missing has perhaps just been moved, so the old witnesses stay.
         if witnesses and address != self._written:
             with suppress(OSError):
                 draft = self.path / f"{_ADDRESS}.{os.getpid()}"
@@ -81,4 +80,4 @@ class Home:
             status = os.lstat(self._root / path)
         except OSError:
             return ""
-        return f"{status.st_size} {status.st_mtime_ns}"
+        return f"{status.st_ino} {status.st_mtime_ns}"

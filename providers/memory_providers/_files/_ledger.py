@@ -9,7 +9,6 @@ from typing import Any
 from memory_protocol.errors import StoreDamaged
 from memory_protocol.model import DEFAULT_NAMESPACE
 from memory_protocol.store import Entry, Selection, Store
-from memory_providers._files._notes import Note
 from memory_providers._files._report import refusal
 from memory_providers._sqlite import SqliteStore
 
@@ -18,6 +17,8 @@ _OWN = ""
 _NOTE = "note"
 _FOLDER = "folder"
 _MOST_KEYS = 500
+
+Note = dict[str, Any]
 
 
 class Ledger:
@@ -29,17 +30,28 @@ class Ledger:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._store: Store | None = None
+        self._inode = 0
 
     def existing(self) -> Store | None:
-        return self._store or (self.opened() if os.path.exists(self.path) else None)
+        try:
+            status = os.stat(self.path)
+        except (FileNotFoundError, NotADirectoryError):
+            status = None
+        except OSError as error:
+            raise refusal("read", self.path, error) from error
+        if self._store and (not status or status.st_ino != self._inode):
+            self.close()  # It was removed or restored, and writes to the old file would be lost.
+        # A full disk leaves an empty file behind.
+        return self.opened() if status and status.st_size else None
 
     def opened(self) -> Store:
         if self._store is None:
             try:
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._store = SqliteStore(self.path)
+                self._inode = os.stat(self.path).st_ino
             except OSError as error:
                 raise refusal("write", self.path.parent, error) from error
-            self._store = SqliteStore(self.path)
         return self._store
 
     def close(self) -> None:

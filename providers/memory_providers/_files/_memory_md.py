@@ -96,7 +96,9 @@ def _target(path: str) -> str:
 
 
 def _one_line(text: str, limit: int) -> str:
-    words = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * limit]).split())
+    words = " ".join(text[: 4 * limit].split())
+    if not words.isprintable():
+        words = "".join(filter(str.isprintable, words)).strip()
     if len(words) > limit:
         words = words[:limit].rsplit(" ", 1)[0] + "…"
     return _ESCAPED_IN_TEXT.sub(r"\\\g<0>", words).replace("](", "] (")

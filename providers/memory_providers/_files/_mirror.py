@@ -2,21 +2,25 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
-from memory_protocol.errors import FailedPrecondition, SourceUnavailable
-from memory_protocol.model import DEFAULT_NAMESPACE, MemoryRecord, Policy
-from memory_protocol.store import Entry, decode_record, encode_record
-from memory_providers._files import _memory_md, _names, _notes
+from memory_protocol.model import Policy
+from memory_protocol.store import Entry, decode_record
 from memory_providers._files._cache import Cache, CacheLost, Catalog, Stamp
-from memory_providers._files._document import Document
-from memory_providers._files._encoding import Unreadable, decode
-from memory_providers._files._folder import Folder, Snapshot
-from memory_providers._files._format import stated_id
+from memory_providers._files._folder import Folder
 from memory_providers._files._homes import Home
 from memory_providers._files._ledger import Ledger
 from memory_providers._files._locks import locked
 
 _WORTH_SAVING = 16
+
+
+class Write(NamedTuple):
+    """Put `entry` (None: nothing) where the record at `expected` (None: no record) is."""
+
+    id: str
+    expected: str | None
+    entry: Entry | None
 
 
 class Mirror:
@@ -29,7 +33,8 @@ class Mirror:
         self.cache = Cache(home.cache)
         self.catalog = Catalog()
         self.policy = policy
-        self._stamp: Stamp | None = None
+        self.stamp: Stamp | None = None
+        """Set while the index is known to be sound."""
 
     def refresh(self) -> None:
         """Catch up. When nothing changed, that costs a `stat` of each file and takes no lock."""
@@ -41,23 +46,21 @@ class Mirror:
         with locked(self.home.lock):
             self.reconcile()
 
-    def verify(self, ids: Iterable[str]) -> None:
-        """With the lock held: make sure of these records, without looking at every file."""
-        if not self._load():
-            return self.reconcile()
-        wanted = set(ids)
-        paths = [path for path, id in self.catalog.ids.items() if id in wanted]
-        names = (name for id in wanted for name in _names.possible_names(id))
+    def verify(self, ids: set[str], names: Iterable[str]) -> None:
+        """With the lock held: make sure of some records and file names, without a scan."""
+        trusted = self._load()
+        paths = [path for path, id in self.catalog.ids.items() if id in ids]
         unknown = (name for name in names if name not in self.catalog.signatures)
-        if self._edited(paths) or any(map(self.folder.exists, unknown)):
+        if not trusted or self._edited(paths) or any(map(self.folder.exists, unknown)):
             self.reconcile()
-        return None
+        if not self.stamp:
+            raise CacheLost
 
     @contextmanager
     def changing(self, *, catalog: bool) -> Iterator[None]:
         """With the lock held: leave the index unstamped, and so mistrusted, until all is done."""
-        stamp = self._stamp
-        self._stamp = None
+        stamp = self.stamp
+        self.stamp = None
         self.cache.unstamp()
         yield
         # What was to be stored is stored by now, so a failing cache must not fail the call.
@@ -65,19 +68,17 @@ class Mirror:
             version = self.cache.save(self.catalog) if catalog or not stamp else stamp.catalog
             stamp = Stamp(version, self.ledger.generation())
             self.cache.restamp(stamp)
-            self._stamp = stamp
+            self.stamp = stamp
         self.home.remember(self.catalog.ids)
 
     def distrust(self) -> None:
         """Have the next refresh check every record."""
-        self._stamp = None
-
-    @property
-    def is_current(self) -> bool:
-        return self._stamp is not None
+        self.stamp = None
 
     def reconcile(self) -> None:
         """With the lock held: read the files that changed, or all if the index is in doubt."""
+        from memory_providers._files._intake import Intake  # A warm start needs no parser.
+
         trusted = self._load()
         if not trusted:
             self.catalog = Catalog()
@@ -90,30 +91,31 @@ class Mirror:
             former = {path: self.catalog.ids[path] for path in stale if path in self.catalog.ids}
             for path in stale:
                 self.catalog.forget(path)
-            entries = self._read(sorted(changed, key=_names.seniority), former)
+            intake = Intake(self.folder, self.ledger, self.catalog)
+            entries = intake.read(changed, former, self.policy())
             # What could not be opened has no signature but the one in the listing.
             self.catalog.signatures.update(
                 {path: listing[path] for path in changed if not self.catalog.digests[path]}
             )
             if not trusted:
-                entries |= {entry.key: entry for entry in self.ledger.held()} | entries
+                entries = {entry.key: entry for entry in self.ledger.held()} | entries
             old = self.cache.records({*entries, *former.values()} if trusted else None)
-            self._orphan(old.keys() - entries.keys())
+            intake.note_gone(old.keys() - entries.keys())
             self.cache.swap(
                 old.values(), [_with_vector(e, old.get(e.key)) for e in entries.values()]
             )
 
     def _load(self) -> bool:
         """Adopt the index's catalog. Return whether the index can be trusted."""
-        stamp, mine = self.cache.stamp(), self._stamp
-        self._stamp = None
+        stamp, mine = self.cache.stamp(), self.stamp
+        self.stamp = None
         if not stamp or stamp.generation != self.ledger.generation():
             return False
         if not mine or mine.catalog != stamp.catalog:
             if not (catalog := self.cache.catalog(stamp)):
                 return False
             self.catalog = catalog
-        self._stamp = stamp
+        self.stamp = stamp
         return True
 
     def _edited(self, paths: list[str]) -> list[str]:
@@ -127,96 +129,6 @@ class Mirror:
             elif file.settled:
                 self.catalog.unsettled.pop(path, None)
         return edited
-
-    def _read(self, paths: list[str], former: dict[str, str]) -> dict[str, Entry]:
-        """Enter these files in the catalog, and return their records."""
-        opened = {path: found for path in paths if (found := self._open(path))}
-        ids = self._assign_ids(opened, former)
-        notes = self.ledger.notes(ids.values())
-        policy = self.policy()
-        entries, new_notes = {}, {}
-        for path, (file, document) in opened.items():
-            id = ids[path]
-            try:
-                record, remarks = _notes.record_of(document, id, file, notes.get(id, {}))
-            except Unreadable as error:
-                self._skip(path, file, error)
-                continue
-            self.catalog.enter(path, file, id, self.catalog.remarks.get(path, []) + remarks)
-            entries[id] = encode_record(record, DEFAULT_NAMESPACE, policy)
-            if record.date_estimated or id in notes:
-                new_notes[id] = _notes.note_for(record, entries[id].body)
-        with _if_writable():
-            self.ledger.keep_notes(new_notes)
-        return entries
-
-    def _open(self, path: str) -> tuple[Snapshot, Document] | None:
-        file = self.folder.read(path)
-        if _names.is_index(path):
-            self.catalog.enter(path, file, "", _memory_md.remarks_on(file))
-            return None
-        try:
-            if file.problem:
-                raise Unreadable(file.problem)
-            text, encoding = decode(file.data)
-            document = Document(text)
-        except Unreadable as error:
-            self._skip(path, file, error)
-            return None
-        guess = (
-            f"is not valid UTF-8, so it is read as {encoding.codec}; save it as UTF-8 to be sure"
-        )
-        self.catalog.enter(path, file, "", [guess] if encoding.guessed else [])
-        return file, document
-
-    def _skip(self, path: str, file: Snapshot, error: Unreadable) -> None:
-        self.catalog.enter(path, file, "", [f"was skipped: {error}"])
-
-    def _assign_ids(
-        self, opened: dict[str, tuple[Snapshot, Document]], former: dict[str, str]
-    ) -> dict[str, str]:
-        """A file keeps its id for as long as it stays; a newcomer takes what is free."""
-        displaced = self.ledger.displaced()
-        displaced = {path: id for path, id in displaced.items() if path in self.catalog.signatures}
-        ids = {path: id for path, id in (displaced | former).items() if path in opened}
-        newcomers = [path for path in opened if path not in ids]
-        held = {entry.key: entry for entry in (self.ledger.held() if newcomers else ())}
-        taken = {*self.catalog.ids.values(), *displaced.values(), *ids.values(), *held}
-        claims = {path: _names.claimed_id(path, stated_id(opened[path][1])) for path in newcomers}
-        for path, claim in claims.items():
-            if claim in held and _is_file_of(decode_record(held[claim]), *opened[path]):
-                # A crash came between writing an approved record's file and letting go of it.
-                with _if_writable():
-                    self.ledger.release([claim])
-                del held[claim]
-                ids[path] = claim
-            elif claim not in taken:
-                ids[path] = claim
-                taken.add(claim)
-        for path in [path for path in claims if path not in ids]:
-            ids[path] = displaced[path] = _names.free_id(path, claims[path], taken)
-            taken.add(ids[path])
-        with _if_writable():
-            self.ledger.keep_displaced(displaced)
-        return ids
-
-    def _orphan(self, ids: Iterable[str]) -> None:
-        notes = self.ledger.notes(ids)
-        with _if_writable():
-            self.ledger.keep_notes({id: _notes.orphaned(note) for id, note in notes.items()})
-
-
-def _if_writable() -> suppress:
-    """A full or read-only disk must not stop a folder from being read."""
-    return suppress(SourceUnavailable, FailedPrecondition)
-
-
-def _is_file_of(held: MemoryRecord, file: Snapshot, document: Document) -> bool:
-    with suppress(Unreadable):
-        found, _ = _notes.record_of(document, held.id, file, {})
-        same_date = found.date_estimated or found.created_at == held.created_at
-        return same_date and (found.scope, found.content) == (held.scope, held.content)
-    return False
 
 
 def _with_vector(entry: Entry, old: Entry | None) -> Entry:

@@ -14,8 +14,7 @@ from memory_protocol.store import RECORD, Entry, decode_record
 from memory_providers._files._document import Document
 from memory_providers._files._folder import Snapshot, digest_of
 from memory_providers._files._format import read_record
-
-Note = dict[str, Any]
+from memory_providers._files._ledger import Note
 
 _LASTING = ("usage", "waypoints", "revision", "receipt", "created_at")
 _UNTIL_EDITED = ("archived", "consolidated", "tokens", "sector", "updated_at")

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+import memory_providers
 from memory_protocol.errors import InvalidArgument, SourceUnavailable
 from memory_protocol.model import DEFAULT_NAMESPACE
 from memory_protocol.store import (
@@ -18,17 +20,13 @@ from memory_protocol.store import (
     Store,
     TextMatches,
     VectorMatches,
-    default_store,
     policy_of,
 )
-from memory_providers._files._cache import CacheLost, intact
+from memory_providers._files._cache import CacheLost, Stamp, intact
 from memory_providers._files._folder import Folder
 from memory_providers._files._homes import Home
-from memory_providers._files._locks import locked
-from memory_providers._files._mirror import Mirror
+from memory_providers._files._mirror import Mirror, Write
 from memory_providers._files._report import Log, bounded
-from memory_providers._files._writer import Batch, Write, belongs_in_file
-from memory_providers._in_memory import InMemoryStore
 
 _T = TypeVar("_T")
 _MAX_WARNINGS = 100
@@ -55,7 +53,8 @@ class FileStore(Store):
         self._ledger = self._mirror.ledger
         self._mutex = threading.RLock()
         self._log = Log()
-        if not os.path.exists(self._home.cache) and not self._home.follow_move():
+        self._reported: Stamp | None = None
+        if not os.path.exists(self._home.database) and not self._home.follow_move():
             self._log.warn(self._home.stranded())
 
     @classmethod
@@ -87,7 +86,7 @@ class FileStore(Store):
 
     def refresh(self, namespace: str) -> None:
         if namespace == DEFAULT_NAMESPACE:
-            self._with_index(lambda: self._log.warn(self._remarks()), refresh=True)
+            self._with_index(self._report, refresh=True)
 
     def close(self) -> None:
         with self._mutex:
@@ -164,48 +163,40 @@ class FileStore(Store):
     def _ledger_store(self) -> Store:
         """The ledger's store, or an empty one if nothing was ever written to it."""
         with self._mutex:
-            return self._ledger.existing() or InMemoryStore()
+            return self._ledger.existing() or memory_providers.InMemoryStore()
 
     def _with_index(self, act: Callable[[], _T], *, refresh: bool = False) -> _T:
         with self._mutex:
             # A damaged cache is replaced; if the next fails too, a third is kept in memory.
             for _ in range(4):
                 try:
-                    if refresh or not self._mirror.is_current:
+                    if refresh or not self._mirror.stamp:
                         self._mirror.refresh()
-                    if self._mirror.is_current:
+                    if self._mirror.stamp:
                         return act()
                 except CacheLost:
                     self._mirror.distrust()
         raise SourceUnavailable(f"the search index {self._home.cache} keeps failing; delete it")
 
     def _write(self, writes: Sequence[Write]) -> list[bool]:
-        results: list[bool] = []
-        run: dict[str, Write] = {}
-        for write in writes:
-            if write.id in run:
-                results += self._write_distinct(list(run.values()))
-                run = {}
-            run[write.id] = write
-        return results + self._write_distinct(list(run.values())) if run else results
+        from memory_providers._files._writer import (  # Reading needs none of it.
+            Batch,
+            distinct_runs,
+        )
 
-    def _write_distinct(self, writes: list[Write]) -> list[bool]:
-        def apply() -> list[bool]:
-            batch = Batch(self._mirror, shared=self._is_in_repository())
-            with locked(self._home.lock, self._root):
-                results = batch.apply(writes)
-            self._log.warn(batch.warnings + self._remarks())
+        def apply(run: Sequence[Write]) -> list[bool]:
+            batch = Batch(self._mirror)
+            results = batch.apply(run)
+            self._log.warn(batch.warnings)
+            self._report()
             return results
 
-        if not self._root.is_dir() and any(w.entry and belongs_in_file(w.entry) for w in writes):
-            self._mirror.folder.make()
-        return self._with_index(apply)
+        return [ok for run in distinct_runs(writes) for ok in self._with_index(partial(apply, run))]
 
-    def _is_in_repository(self) -> bool:
-        # Every project shares the default store, so it needs their keys even in a repository.
-        return any(
-            os.path.exists(folder / ".git") for folder in (self._root, *self._root.parents)
-        ) and str(self._root) != os.path.realpath(default_store())
+    def _report(self) -> None:
+        if self._reported != self._mirror.stamp:
+            self._reported = self._mirror.stamp
+            self._log.warn(self._remarks())
 
     def _remarks(self) -> list[str]:
         """Skipped files first, so that they are named even when there is much else to say."""

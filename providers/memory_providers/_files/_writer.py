@@ -1,50 +1,62 @@
 """Writes records to where they belong: a file and its note, or the ledger."""
 
+import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cached_property
 
-from memory_protocol.errors import Conflict, FailedPrecondition, MemoryProtocolError
+from memory_protocol import rules
+from memory_protocol.errors import (
+    Conflict,
+    FailedPrecondition,
+    InvalidArgument,
+    MemoryProtocolError,
+)
 from memory_protocol.model import DEFAULT_NAMESPACE, MemoryRecord, MemoryScope, RecordStatus
-from memory_protocol.store import Entry, decode_record, encode_record
+from memory_protocol.store import Entry, decode_record, default_store, encode_record
 from memory_providers._files import _format, _memory_md, _names, _notes
 from memory_providers._files._cache import CacheLost
 from memory_providers._files._document import Document
 from memory_providers._files._encoding import Unreadable, decode, encode
-from memory_providers._files._mirror import Mirror
+from memory_providers._files._ledger import Note
+from memory_providers._files._locks import locked
+from memory_providers._files._mirror import Mirror, Write
 
 _PATH_LIKE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 
 
-class Write(NamedTuple):
-    """Put `entry` (None: nothing) where the record at `expected` (None: no record) is."""
+def distinct_runs(writes: Iterable[Write]) -> Iterator[list[Write]]:
+    """The writes in order, cut wherever an id repeats."""
+    run: dict[str, Write] = {}
+    for write in writes:
+        if write.id in run:
+            yield list(run.values())
+            run = {}
+        run[write.id] = write
+    if run:
+        yield list(run.values())
 
-    id: str
-    expected: str | None
-    entry: Entry | None
 
-
-def belongs_in_file(entry: Entry) -> bool:
+def _belongs_in_file(entry: Entry) -> bool:
     record = decode_record(entry)
     return record.status == RecordStatus.CANONICAL and record.scope != MemoryScope.SESSION
 
 
 class Batch:
-    """Writes to distinct ids, made with the lock held. Each takes effect whole or not at all.
+    """Writes to distinct ids. Each takes effect whole or not at all.
 
     Notes go first and files second, and the ledger lets go of a record only once it has a file.
     """
 
-    def __init__(self, mirror: Mirror, *, shared: bool) -> None:
+    def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror
         self._folder = mirror.folder
-        self._shared = shared
         self._paths: dict[str, str] = {}
         self._folded_names: set[str] = set()
-        self._notes: dict[str, _notes.Note] = {}
+        self._notes: dict[str, Note] = {}
         self._files: dict[str, tuple[str, bytes | None, _memory_md.Change]] = {}
         self._to_hold: list[Entry] = []
         self._to_release: list[str] = []
@@ -52,8 +64,18 @@ class Batch:
         self.warnings: list[str] = []
 
     def apply(self, writes: Sequence[Write]) -> list[bool]:
+        """Make each write whose record is as it expects, and return which those were."""
+        root = self._folder.root
+        if not os.path.isdir(root) and any(w.entry and _belongs_in_file(w.entry) for w in writes):
+            self._folder.make()
+        with locked(self._mirror.home.lock, root):
+            return self._apply(writes)
+
+    def _apply(self, writes: Sequence[Write]) -> list[bool]:
         mirror = self._mirror
-        mirror.verify(write.id for write in writes)
+        new_ids = (write.id for write in writes if write.entry)
+        names = (name for id in new_ids for name in _names.possible_names(id))
+        mirror.verify({write.id for write in writes}, names)
         old = mirror.cache.records([write.id for write in writes])
         self._paths = {id: path for path, id in mirror.catalog.ids.items()}
         allowed = [w.expected == (old[w.id].version if w.id in old else None) for w in writes]
@@ -73,7 +95,7 @@ class Batch:
         path = self._paths.get(id)
         if path and old and new and old.version == new.version:
             return new  # Only its vector or its card is new.
-        if new and belongs_in_file(new):
+        if new and _belongs_in_file(new):
             if path and old:
                 return self._plan_edit(path, decode_record(old), new)
             self._to_release += [id] if old else []
@@ -116,13 +138,23 @@ class Batch:
     def _without_local_owner(self, entry: Entry, kept: str) -> tuple[MemoryRecord, Entry]:
         """A path names a project on one machine only, so a repository's files carry none."""
         record = decode_record(entry)
-        if not self._shared or record.owner == kept or not _PATH_LIKE.match(record.owner):
+        if record.owner == kept or not (_PATH_LIKE.match(record.owner) and self._is_shared):
             return record, entry
         record = replace(record, owner="")
         shared = encode_record(record, DEFAULT_NAMESPACE, self._mirror.policy())
         return record, shared._replace(embedder=entry.embedder, vector=entry.vector)
 
+    @cached_property
+    def _is_shared(self) -> bool:
+        root = self._folder.root
+        # Every project uses the default store, so it needs their keys even in a repository.
+        if str(root) == os.path.realpath(default_store()):
+            return False
+        return any(os.path.exists(folder / ".git") for folder in (root, *root.parents))
+
     def _free_name(self, id: str) -> str:
+        if not rules.is_valid_id(id):
+            raise InvalidArgument(f"{id!r:.220} cannot be the id of a record")
         if not self._folded_names:
             self._folded_names = set(map(_names.folded, self._mirror.catalog.signatures))
         for name in _names.possible_names(id):
