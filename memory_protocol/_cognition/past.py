@@ -77,7 +77,7 @@ class Past:
                 types=(entry.card.type,),
                 limit=_FOUND,
             )
-            subjects = [subject for subject in subjects_of(entry.card) if subject != TROUBLE]
+            subjects = {subject: 1.0 for subject in subjects_of(entry.card) if subject != TROUBLE}
             cards, counts = store.search_text(peers, subjects)
             self.indexes[group_of(entry.card)].note_counts(counts.records, counts.frequencies)
             if vector := vector_of(workspace, entry):
