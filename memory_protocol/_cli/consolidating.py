@@ -116,7 +116,9 @@ def show() -> None:
 @click.argument("assignments", nargs=-1, metavar="NAME=VALUE...")
 @click.option("--reset", is_flag=True, help="Start from the defaults.")
 def set_(assignments: tuple[str, ...], reset: bool) -> None:
-    """Change figures, named as `memp policy show` names them. This reindexes the records.
+    """Change figures of the policy, and reindex the records.
+
+    `memp policy show` has the names.
 
     \b
       memp policy set half_life_days.episodic=30 ladder_days=30,90,365

@@ -46,11 +46,8 @@ def reporting_failures() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except click.exceptions.NoArgsIsHelpError as error:
-        click.echo(error.format_message())
     except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "memp"
-        _fail(f"{' '.join(error.format_message().split()).rstrip('.')} (see `{command} --help`)", 2)
+        _fail(_describe_usage(error), 2)
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
     except MemoryProtocolError as error:
@@ -67,6 +64,13 @@ def reporting_failures() -> Iterator[None]:
         _fail(f"unexpected {type(error).__name__}: {error} (MEMP_DEBUG=1 shows where)")
     finally:
         logger.removeHandler(warnings)
+
+
+def _describe_usage(error: click.UsageError) -> str:
+    problem = " ".join(error.format_message().split()).rstrip(".")
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        problem = f"name a command: {', '.join(getattr(error.ctx.command, 'commands', ()))}"
+    return f"{problem} (see `{error.ctx.command_path if error.ctx else 'memp'} --help`)"
 
 
 def _describe(error: OSError) -> str:

@@ -10,7 +10,7 @@ from memory_protocol._cli.display import facts
 from memory_protocol._cli.hints import did_you_mean
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import as_typed, settings
-from memory_protocol._cli.output import counted, print_json, report, some_of
+from memory_protocol._cli.output import counted, note, print_json, report, some_of
 from memory_protocol._memory import Memory
 from memory_protocol.errors import InvalidArgument, NotFound, PermissionDenied, Unsupported
 from memory_protocol.model import Count, CountResult, MemoryScope, to_json
@@ -94,9 +94,9 @@ def project() -> None:
 @project.command()
 @click.argument("old", type=as_typed)
 def move(old: str) -> None:
-    """Give this project the records of the key OLD, as after renaming its folder.
+    """Give this project the records of the key OLD.
 
-    `memp status` names the other keys.
+    Run it after renaming the project's folder. `memp status` names the other keys.
     """
     with open_memory() as memory:
         new = memory.caller.project
@@ -113,7 +113,7 @@ def move(old: str) -> None:
 @project.command()
 @click.argument("key", default="", type=as_typed)
 def archive(key: str) -> None:
-    """Lower the weight of all the records of the project KEY, by default this one."""
+    """Lower the weight of the project KEY, by default this one."""
     _set_archived(key, True)
 
 
@@ -127,6 +127,8 @@ def restore(key: str) -> None:
 def _set_archived(key: str, archived: bool) -> None:
     with open_memory() as memory:
         key = key or memory.caller.project
+        if archived and key != memory.caller.project and key not in _other_projects(memory):
+            note(f"No record with the key {key!r} was seen; `memp status` names the keys.")
         memory.archive_project(key, archived=archived)
     done = f"{'Archived' if archived else 'Restored'} the project {key}."
     report({"project": key, "archived": archived}, done)

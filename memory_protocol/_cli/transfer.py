@@ -11,7 +11,7 @@ from memory_protocol._cli.display import progress
 from memory_protocol._cli.json_input import JsonFile, encoding_option, open_json
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.output import counted, json_line, on_terminal, report
-from memory_protocol._loading import _parsed
+from memory_protocol._loading import parse_item
 from memory_protocol.errors import Conflict, InvalidArgument, MemoryProtocolError
 from memory_protocol.model import Caller, MemoryRecord
 from memory_protocol.rules._visibility import owner_for
@@ -117,7 +117,7 @@ def _check(items: _Items, caller: Caller) -> int:
     with progress("Checking") as advance:
         for item in items:
             try:
-                if isinstance(parsed := _parsed(item, warned), MemoryRecord):
+                if isinstance(parsed := parse_item(item, warned), MemoryRecord):
                     total += 1
                     if not parsed.owner:
                         owner_for(parsed.scope, caller)

@@ -41,7 +41,7 @@ _review = click.option("--review", is_flag=True, help="Hold it as pending until 
 @click.option("--sector", type=one_of(["auto", *Sector]), default="auto", help="How it ages.")
 @click.option("--kind", type=one_of(Kind), help="What it amounts to, which sets its importance.")
 @click.option("--importance", type=float, metavar="0..1", help="Set its importance directly.")
-@click.option("--pin", "--pinned", "pinned", is_flag=True, help="It never fades.")
+@click.option("--pin", "pinned", is_flag=True, help="It never fades.")
 @click.option("--supersedes", metavar="ID", default="", help="The older record that it replaces.")
 @click.option("--suggest", is_flag=True, help="Name older records that it seems to replace.")
 @click.option(
@@ -101,7 +101,7 @@ def update(
 
 @click.command()
 @click.argument("id", type=as_typed)
-@click.option("--erase", is_flag=True, help="Erase its earlier versions too. There is no undo.")
+@click.option("--erase", is_flag=True, help="Erase every copy, also after a delete. No undo.")
 def delete(id: str, erase: bool) -> None:
     """Delete a record. `memp undo` brings it back."""
     with open_memory(id, undoable=not erase) as memory:

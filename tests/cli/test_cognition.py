@@ -38,6 +38,7 @@ def test_supersede_and_project_archive_lower_the_weight(memp):
     assert "did you mean 'new'" in memp.fails("supersede", "old", "neww")
     memp("supersede", "old", "--clear")
     memp("project", "restore")
+    assert "No record with the key" in memp.run("project", "archive", "typo").stderr
     assert memp.json("explain", "old")["weight"] == pytest.approx(0.75, abs=0.01)
 
 

@@ -122,6 +122,13 @@ def test_erase_leaves_no_copy(memp):
     assert "nothing to undo" in memp.fails("undo")
 
 
+def test_what_was_deleted_can_still_be_erased(memp):
+    memp.add("a", "secret")
+    memp("delete", "a")
+    memp("delete", "a", "--erase")
+    assert "secret" not in memp("export")
+
+
 def test_update_expects_a_version(memp):
     memp.add("a", "one")
     version = memp.json("get", "a")["version"]
@@ -187,6 +194,7 @@ def test_a_near_miss_gets_a_suggestion(memp, command):
         ("list --store=", "empty"),
         ("import x --encoding hex", "not an encoding"),
         ("supersede a", "NEW"),
+        ("project", "name a command: move, archive, restore"),
         ("policy set max_hops", "NAME=VALUE"),
     ],
 )
