@@ -1,0 +1,44 @@
+"""What the host that started this process says about its project and its conversation."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from memory_protocol._home import cache_dir
+from memory_protocol._project import project_key
+
+_KEPT_SECONDS = 90 * 86_400
+
+
+def host_project(directory: str = "") -> str:
+    """The project named by `MEMP_PROJECT`, else the host's, else that of `directory`."""
+    folder = os.environ.get("CLAUDE_PROJECT_DIR") or directory or "."
+    return os.environ.get("MEMP_PROJECT") or project_key(folder)
+
+
+def conversations_dir() -> Path:
+    """Small notes about conversations in progress. The name carries their format's version."""
+    return cache_dir() / "conversations-1"
+
+
+def announce_session(host_pid: int, session: str) -> None:
+    """Tell the MCP server of the same host, whose environment goes stale after `/clear`."""
+    with suppress(OSError):
+        folder = conversations_dir()
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = folder / f"draft-{os.getpid()}"
+        draft.write_text(session, encoding="utf-8")
+        draft.replace(folder / f"host-{host_pid}")
+        for note in os.scandir(folder):
+            if time.time() - note.stat().st_mtime > _KEPT_SECONDS:
+                os.unlink(note)
+
+
+def announced_session(host_pid: int, since: float) -> str:
+    """The conversation that the host has started since then, if any."""
+    note = conversations_dir() / f"host-{host_pid}"
+    with suppress(OSError, UnicodeError):
+        if note.stat().st_mtime >= since:  # An older note may be another process's with that id.
+            return note.read_text(encoding="utf-8")
+    return ""

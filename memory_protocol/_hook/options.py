@@ -1,0 +1,49 @@
+"""The hook's flags, read by hand: the usual parsers are slow to import, and exit with 2."""
+
+DEFAULT_BUDGET = 2000
+DEFAULT_DEADLINE = 3.0
+_LONGEST_DEADLINE = 600
+
+
+class Options:
+    store = ""
+    project = ""
+    session = ""
+    namespace = ""
+    semantic: bool | None = None
+    budget = DEFAULT_BUDGET
+    deadline = DEFAULT_DEADLINE
+
+
+def parse(argv: list[str]) -> Options:
+    """Raises `ValueError`, naming the flag but never a value, which may hold a password."""
+    options, words = Options(), iter(argv)
+    for word in words:
+        flag, equals, value = word.partition("=")
+        if word in ("--semantic", "--no-semantic"):
+            options.semantic = word == "--semantic"
+            continue
+        if flag not in _TAKE_A_VALUE:
+            what = f"unknown flag {flag:.40}" if flag.startswith("-") else "unexpected argument"
+            raise ValueError(f"{what}; see `memp hook --help`")
+        if not (value := value if equals else next(words, "")) or value.startswith("--"):
+            raise ValueError(f"{flag} needs a value")
+        try:
+            setattr(options, flag[2:], _TAKE_A_VALUE[flag](value))
+        except ValueError:
+            raise ValueError(
+                f"{flag} must be a number, such as {getattr(Options, flag[2:])}"
+            ) from None
+    if not 0 < options.deadline <= _LONGEST_DEADLINE:
+        raise ValueError(f"--deadline must be above 0 and at most {_LONGEST_DEADLINE} seconds")
+    return options
+
+
+_TAKE_A_VALUE = {
+    "--store": str,
+    "--project": str,
+    "--session": str,
+    "--namespace": str,
+    "--budget": int,
+    "--deadline": float,
+}
