@@ -76,16 +76,18 @@ def test_a_tokens_life_on_both_doors(memp, monkeypatch):
     assert listed["id"] in memp("token", "list")
     assert secret[-64:] not in memp("token", "list") + memp("token", "list", "--json")
 
+    scraper = memp("token", "create", "--role", "read", "--namespace", "metrics").strip()
     monkeypatch.setenv("MEMP_TOKEN", secret)
     with serving("--http", "127.0.0.1:0") as (_, urls), Memory.open(urls["grpc"]) as remote:
         remote.record("Deploy from main.", type="feedback")
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        direct.addheaders = [("Authorization", f"Bearer {secret}")]
+        direct.addheaders = [("Authorization", f"Bearer {scraper}")]
         with direct.open(f"{urls['http']}/metrics") as metrics:
             assert b'code="OK",operation="record"} 1.0' in metrics.read()
         assert "--store" in memp("token", "list", "--store", urls["grpc"], status=1)
 
         memp("token", "revoke", listed["id"])
+        memp("token", "revoke", scraper)
         with pytest.raises(errors.Unauthenticated):
             remote.recall()
         with pytest.raises(urllib.error.HTTPError, match="401"):

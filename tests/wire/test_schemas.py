@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from jsonschema import Draft202012Validator, ValidationError
 
 from memory_protocol import Memory, model
+from memory_protocol._cli import main
 
 ROOT = Path(__file__).parents[2]
 
@@ -80,3 +82,15 @@ def test_type_and_scope_are_immutable(field, value, memory):
         validate("update_record_request", update | {field: value})
     with pytest.raises(dataclasses.FrozenInstanceError):
         setattr(memory.get("deploy"), field, value)
+
+
+def test_what_memp_prints_is_valid():
+    for command, name in [
+        ("record Deploy-from-main --type feedback --id deploy", "record_result"),
+        ("recall deploy --explain", "recall_result"),
+        ("get deploy", "memory_record"),
+        ("list", "list_records_result"),
+    ]:
+        done = CliRunner().invoke(main, [*command.split(), "--json"])
+        assert '"deploy"' in done.stdout, done.output
+        validate(name, json.loads(done.stdout))
