@@ -66,7 +66,7 @@ def generated(chance: random.Random) -> str:
 
 
 def of_size(size: int) -> str:
-    """Exactly `size` bytes. No two stretches are alike, and wide characters straddle any cut."""
-    lines = (f"{n} é語🙂 {'.' * (n % 7)}\n" for n in range(size // 12 + 1))
+    """Exactly `size` bytes. Wide characters straddle any cut; few words keep indexing quick."""
+    lines = (f"{n} é語🙂 {'→' * (300 + n % 7)}\n" for n in range(size // 900 + 1))
     text = "".join(lines).encode()[: size - 3].decode(errors="ignore")
     return text + "end".rjust(size - len(text.encode()), "-")

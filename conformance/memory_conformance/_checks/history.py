@@ -1,22 +1,21 @@
 """The history extension."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from memory_conformance._check import check
 from memory_conformance._probe import Probe, core_fields, expect_fields, refused
-from memory_conformance._signals import Refusal, expect, expect_equal
+from memory_conformance._signals import expect, expect_equal
 
 
 @contextmanager
 def _undoable_record(p: Probe) -> Iterator[str]:
-    """Its changes outlive it unless a plain Delete ends it, so it is there for the clean-up."""
+    """Its changes outlive it, so the clean-up deletes its id even if the record is gone."""
     id = p.write("First.", title="First", undoable=True)
     try:
         yield id
     finally:
-        with suppress(Refusal):
-            p.own(id if p.find(id) else p.submit(id=id).id)
+        p.own(id)
 
 
 def _actions(p: Probe, record: str, **fields: str) -> list[str]:
@@ -58,9 +57,12 @@ def undo_walks_back(p: Probe) -> None:
 
 @check("HIST-03")
 def a_plain_delete_erases_the_history(p: Probe) -> None:
-    with _undoable_record(p) as id:
-        p.rewrite(id, "Second.", undoable=True)
-        p.delete(id)
-        expect_equal(_actions(p, id, id=id), [], "the changes left after a plain Delete")
-        with refused("Undo after a plain Delete", "not_found"):
-            p.call("undo", id=id)
+    for already_deleted in (False, True):
+        with _undoable_record(p) as id:
+            p.rewrite(id, "Second.", undoable=True)
+            if already_deleted:
+                p.delete(id, undoable=True)
+            p.delete(id)
+            expect_equal(_actions(p, id, id=id), [], "the changes left after a plain Delete")
+            with refused("Undo after a plain Delete", "not_found"):
+                p.call("undo", id=id)

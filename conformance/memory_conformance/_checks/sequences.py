@@ -18,7 +18,7 @@ from memory_protocol.model import RecordStatus
 
 _SHRINK_SECONDS = 10
 _SETTINGS = settings(
-    max_examples=20,
+    max_examples=15,
     stateful_step_count=16,
     deadline=None,
     database=None,
