@@ -136,7 +136,7 @@ class FileStore(Store):
     def cards(self, selection: Selection) -> list[Card]:
         return self._ask(selection, lambda store: store.cards(selection))
 
-    def search_text(self, selection: Selection, terms: Sequence[str]) -> TextMatches:
+    def search_text(self, selection: Selection, terms: Mapping[str, float]) -> TextMatches:
         return self._ask(selection, lambda store: store.search_text(selection, terms))
 
     def search_vectors(self, selection: Selection, embedder: str, vector: bytes) -> VectorMatches:
