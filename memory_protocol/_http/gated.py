@@ -15,7 +15,7 @@ class _Gated:
         self._authorization = authorization
 
     def get_capabilities(self) -> model.Capabilities:
-        return self._gate.provider.get_capabilities()
+        return self._gate.get_capabilities(self._authorization)
 
     def __getattr__(self, name: str) -> Callable[[model.Request], Any]:
         return lambda request: self._gate.call(OPERATIONS[name], request, self._authorization)

@@ -64,7 +64,7 @@ def openapi_document(endpoints: tuple[Endpoint, ...]) -> _Schema:
 def _definitions(*models: Any) -> dict[str, _Schema]:
     # pydantic takes no configuration for a dataclass itself, only for something around it.
     adapter: TypeAdapter[Any] = TypeAdapter(
-        tuple[*models],  # type: ignore[arg-type, valid-type]
+        tuple[*models],  # type: ignore[valid-type]
         config=ConfigDict(use_attribute_docstrings=True),
     )
     schema = adapter.json_schema(ref_template=_SCHEMAS + "{model}", schema_generator=_Generator)

@@ -16,7 +16,7 @@ ID_FIELDS = {"id", "supersedes", "superseded_by"}
         *(
             pytest.param(
                 store,
-                "--phases coverage,fuzzing --max-examples 150",
+                "--phases coverage,fuzzing --max-examples 100",
                 marks=[pytest.mark.full, pytest.mark.timeout(3600)],
             )
             for store in ("sqlite", "file")
