@@ -1,6 +1,8 @@
 """The same operations give the same answers, in the same order, as on the in-memory store."""
 
 from math import inf
+from operator import attrgetter
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -13,9 +15,11 @@ NAMESPACES = ["n", "n", "n", "\x01access"]
 LETTERS = [*"aaaB_%'\\é\0\1\2\ud7ff\ue000\uffff😀\U0010ffff"]
 AUDIENCES = ["global:", "project:shop", "project:Shop", "session:\0", "session:" + "é" * 4000]
 LABELS = ["tag:a", "tag:A", "tag:{a,b}", "link:\0", 'name:"', "link:" + "long" * 3000]
-TERMS = [f"t{number}" for number in range(45)] + ["記憶", "NULL"]
+TERMS = [f"t{number}" for number in range(70)] + ["記憶", "NULL"]
 TIMES = [-86_400.5, 0.0, 1.7e9, 1.7e9 + 1e-6, 1.8e9]
 NOW = 1.9e9
+COUNTS = attrgetter("records", "total_length", "frequencies")
+GUIDE = Path(__file__).parents[2] / "docs" / "guides" / "team-server.md"
 
 
 class Dice(Random):
@@ -113,14 +117,14 @@ def compare(dice, stores, selection, seeds):
     searched = selection._replace(
         kind=RECORD, prefix="", lacking_vector="", after=None, by_time=False, descending=False
     )
-    sought, reach = dice.some([*TERMS, "\0"], dice.choice([3, 45])), dice.randint(0, 3)
+    sought, reach = dice.some([*TERMS, "\0"], dice.choice([3, 70])), dice.randint(0, 3)
     terms = {term: dice.choice([1.0, 0.3]) for term in sought}
     answers["around"] = [s.around(searched, seeds, reach) for s in stores]
     answers["heaviest"] = [
         sorted(s.heaviest(searched, NOW), key=lambda card: card.type) for s in stores
     ]
     matches = [s.search_text(searched, terms) for s in stores]
-    answers["statistics"] = [found.statistics for found in matches]
+    answers["statistics"] = [COUNTS(found.statistics) for found in matches]
     answers["search_text"] = [found.cards for found in matches]
     for name, (ours, theirs) in answers.items():
         assert ours == theirs, (name, selection)
@@ -134,10 +138,12 @@ def filled(dice, record, store, rounds):
     return stores, known
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_writes_scans_and_searches(store, record, seed):
+@pytest.mark.parametrize(("seed", "partitioned"), [(0, False), (1, False), (2, True)])
+def test_writes_scans_and_searches(store, url, sql, record, seed, partitioned):
     dice, fruitful = Dice(seed), []
     stores, known = filled(dice, record, store, rounds=8)
+    if partitioned:
+        sql(url, GUIDE.read_text().split("```sql")[1].split("```")[0])
     for turn in range(100):
         if turn % 25 == 0:
             write(dice, record, stores, known)

@@ -57,7 +57,8 @@ def test_crossing_bulk_writes_each_win_once_and_never_deadlock(store, record, sq
         wins = list(threads.map(race, range(8)))
     assert [sum(column) for column in zip(*wins, strict=True)] == [200, 200]
     statistics = store.search_text(Selection("n"), {"old": 1, "new": 1}).statistics
-    assert statistics[:3] == (200, 400, {"new": 200})
+    assert (statistics.records, statistics.total_length) == (200, 400)
+    assert statistics.frequencies == {"new": 200}
     store.close()  # A session reports its statistics as it ends.
     deadlocks = "SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()"
     assert sql(url, deadlocks) == [(0,)]
