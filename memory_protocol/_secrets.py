@@ -29,6 +29,10 @@ _GIVEN = (
 )
 _VALUE = r"""[ \t*]{0,8}["'`]?(?P<value>[^\s"'`]{6,200})"""
 _PASSWORD = re.compile(rf"(?:pass(?:word|wd|phrase)|[_.](?:pass|pwd)){_GIVEN}{_VALUE}", re.I)
+# Quoted, or set as in an environment file, even a plain word is a value.
+_PLAIN_PASSWORD = re.compile(
+    r"""pass(?:word|wd|phrase)(?:=|["']?(?: ?[:=]| is) ?["'])(?P<value>[^\s"'`]{6,200})""", re.I
+)
 _KEY = re.compile(
     rf"(?:secret|token|(?:api|access|account|private|secret|signing)[ _-]?key){_GIVEN}{_VALUE}",
     re.I,
@@ -38,8 +42,8 @@ _REFERENCE = re.compile(
     r"^(?:[$%]\(?[A-Za-z_]+\b|[<{\[(/~]|\$\{|\.\.?/|\w+://|[\w.]+[(\[])|\.\.\.|…|\*\*\*|(?i:xxxx)"
     r"|^(?:[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[A-Za-z_]+(?:[./][A-Za-z_-]+)+)$"
     r"|^(?i:your|example|placeholder|redacted)"
+    r"|^(?i:(?:[a-z]+_)*(?:pass|passwd|password|pwd|secret|token))$"
 )
-_STAND_INS = frozenset({"pass", "passwd", "password", "pwd", "secret", "token"})
 _WORDS_AND_A_NUMBER = re.compile(r"(?:[A-Za-z]+|\d+)(?:-(?:[A-Za-z]+|\d{1,4}))+|(?i:argon2\w*)")
 
 
@@ -48,9 +52,9 @@ def find_secret(text: str) -> str | None:
     for kind, shape in _KNOWN.items():
         if shape.search(text):
             return kind
-    if any(value.lower() not in _STAND_INS for value in _values(_IN_URL, text)):
+    if _values(_IN_URL, text):
         return "a password in a URL"
-    if any(map(_is_password, _values(_PASSWORD, text))):
+    if _values(_PLAIN_PASSWORD, text) or any(map(_is_password, _values(_PASSWORD, text))):
         return "a password"
     if any(map(_is_key, (*_values(_KEY, text), *_values(_IN_HEADER, text)))):
         return "a key or token"
@@ -69,7 +73,7 @@ def refuse_secrets(fields: Mapping[str, str], *, override: str) -> None:
 
 def _values(pattern: re.Pattern[str], text: str) -> list[str]:
     found = (match["value"].rstrip(".,;:)") for match in pattern.finditer(text))
-    return [value for value in found if not _REFERENCE.search(value)]
+    return [value for value in found if value and not _REFERENCE.search(value)]
 
 
 def _is_password(value: str) -> bool:

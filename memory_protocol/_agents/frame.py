@@ -29,6 +29,11 @@ def framed(parts: Iterable[str]) -> str:
     return _OPENING + "".join(parts) + _CLOSING
 
 
+def holds_frame(text: str) -> bool:
+    """Whether `text` is recalled output, rather than a note that mentions one of its tags."""
+    return bool(re.search(r'^<memp-record id=".* origin="', text, re.MULTILINE))
+
+
 def record_part(record: MemoryRecord, **more: str) -> str:
     """One record with its id, age and origin, and `more` attributes."""
     attributes = {

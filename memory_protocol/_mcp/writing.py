@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memory_protocol._agents.frame import quoted
+from memory_protocol._agents.frame import holds_frame, quoted
 from memory_protocol._agents.page import fit
 from memory_protocol._mcp.arguments import MAX_BUDGET, Crystallize, Forget, Remember, Supersede
 from memory_protocol._mcp.door import Door
@@ -22,6 +22,8 @@ _CANDIDATES_BUDGET = 1500
 
 def remember(door: Door, asked: Remember) -> str:
     _check_for_secrets(asked)
+    if holds_frame(asked.text):
+        raise InvalidArgument("text holds notes that were just recalled: save only what is new")
     if existing := door.find(asked.id):
         return _update(door, asked, existing)
     if asked.expected_version:
