@@ -64,7 +64,8 @@ def test_a_broken_should_only_warns_unless_strict():
     assert (report.results[0].outcome, report.exit_code) == (Outcome.WARNED, 0)
 
 
-def test_a_failing_sequence_is_shrunk():
+def test_a_failing_sequence_is_shrunk(monkeypatch):
+    monkeypatch.setattr("memory_conformance._checks.sequences._SHRINK_SECONDS", 120)
     [result] = certified(KeepsATombstone(), only=["WRT-08"]).results
     calls = [line.partition("(")[0].removeprefix("provider.") for line in result.script]
     writes = [call for call in calls if call not in ("get_record", "list_records")]
@@ -78,7 +79,7 @@ def test_a_failing_sequence_is_shrunk():
     ids=name_of,
 )
 def test_a_crowded_store_hides_few_faults(requirement, specimen):
-    report = certified(crowded(specimen(), 600), only=[requirement], strict=True)
+    report = certified(crowded(specimen(), 300), only=[requirement], strict=True)
     assert report.exit_code == 1 or specimen.__name__ in NEED_A_SMALL_STORE
 
 

@@ -135,6 +135,7 @@ def test_a_server_that_dies_is_reported_with_what_it_kept():
     class Dies(Plain):
         def UpdateRecord(self, request):
             self.server.stop(0)
+            threading.Event().wait(0.5)
             return {}
 
     provider = Dies()
@@ -171,7 +172,8 @@ def test_an_interrupted_run_leaves_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_guides_pytest_class_runs_and_reports_a_fault(tmp_path):
+def test_the_guides_pytest_class_runs_and_reports_a_fault(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     example = re.search(r"```python\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL)[1]
     (tmp_path / "test_mine.py").write_text(
         f"""{example}

@@ -55,7 +55,7 @@ def test_the_reference_providers_certify_on_any_seed(store_url, door, seed):
         unusual.OneTypeAndScope,
         unusual.EveryOtherChoice,
         unusual.HostCountsWords,
-        unusual.HoldsEverything,
+        pytest.param(unusual.HoldsEverything, marks=pytest.mark.full),
         pytest.param(unusual.CoarseAndInPieces, marks=pytest.mark.full),
         pytest.param(unusual.OnlySomeExtensions, marks=pytest.mark.full),
     ],
@@ -88,7 +88,9 @@ def test_a_provider_that_its_owner_configured_is_sent_no_configure():
     assert provider.shards == 2
 
 
-@pytest.mark.parametrize("count", [15, pytest.param(3000, marks=pytest.mark.full), 250])
+@pytest.mark.parametrize(
+    "count", [250, *(pytest.param(n, marks=pytest.mark.full) for n in (15, 3000))]
+)
 def test_other_records_neither_fail_a_provider_nor_are_touched(count):
     provider = unusual.crowded(Plain(), count)
     before = {id: record.SerializeToString() for id, record in provider.records.items()}
