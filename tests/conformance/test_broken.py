@@ -26,7 +26,8 @@ def expect_caught(report, requirement):
 
 
 @pytest.mark.parametrize(("requirement", "specimen"), all_broken(), ids=name_of)
-def test_a_broken_provider_is_caught(requirement, specimen):
+def test_a_broken_provider_is_caught(requirement, specimen, monkeypatch):
+    monkeypatch.setattr("memory_conformance._checks.sequences._SHRINK_SECONDS", 0)
     expect_caught(certified(specimen(), only=[requirement], strict=True), requirement)
 
 
@@ -64,6 +65,7 @@ def test_a_broken_should_only_warns_unless_strict():
     assert (report.results[0].outcome, report.exit_code) == (Outcome.WARNED, 0)
 
 
+@pytest.mark.full
 def test_a_failing_sequence_is_shrunk(monkeypatch):
     monkeypatch.setattr("memory_conformance._checks.sequences._SHRINK_SECONDS", 120)
     [result] = certified(KeepsATombstone(), only=["WRT-08"]).results
