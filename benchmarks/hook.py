@@ -104,6 +104,8 @@ def main() -> None:
     hook = [str(Path(sys.executable).with_name("memp")), "hook", "--deadline=600"]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(MEMP_HOME=f"{scratch}/home", MEMP_PROJECT="shop", MEMP_SEMANTIC="")
+        # Both sides run from bytecode, as installed packages do; the first run writes it.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{scratch}/bytecode")
         peer = [arguments.peer_python, "-c", PEER_PROGRAM, f"{scratch}/peer.db"]
         subprocess.run(peer, input=json.dumps(rows[:records]).encode(), check=True)
         folder = write_folder(Path(scratch, "notes"), rows[:files])

@@ -13,6 +13,7 @@ MIN_BUDGET = 100
 """Room for the frame and one short record."""
 _ATTEMPTS = 3
 _MOST_NAMED = 10
+_SURELY_NAMED = 2
 
 Recall = Callable[[int], RecallResult]
 """Recalls within a budget of content tokens."""
@@ -82,8 +83,9 @@ def fit(result: RecallResult, budget: int) -> Page:
     if not left and not result.left_out_count:
         return Page(result.records)
     most = len(parts) + result.left_out_count
-    wanted = count_tokens(left_out_part(_mentions(left, result), most))
-    reserved = max(count_tokens(left_out_part((), most)), min(wanted, room // 6))
+    # Text is worth more than titles, so only the first few are sure of a place.
+    wanted = count_tokens(left_out_part(_mentions(left, result)[:_SURELY_NAMED], most))
+    reserved = max(count_tokens(left_out_part((), most)), min(wanted + _SURELY_NAMED, room // 6))
     taken, left = pack(parts, room - reserved)
     count = len(left) + result.left_out_count
     named = _named_within(_mentions(left, result), count, room - sum(p.tokens for p in taken))
