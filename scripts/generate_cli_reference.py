@@ -70,7 +70,7 @@ def section(parent: click.Context, name: str) -> Iterator[str]:
         return
     path = f"{parent.command_path} {name}"
     yield f"### `{path}`"
-    yield f"```text\n{' '.join([path, *command.collect_usage_pieces(context)])}\n```"
+    yield f"```text\n{' '.join([path, *command.collect_usage_pieces(context)]).rstrip()}\n```"
     for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
         verbatim = paragraph.startswith("\b\n")
         yield f"```text\n{textwrap.dedent(paragraph[2:])}\n```" if verbatim else paragraph
@@ -91,7 +91,7 @@ def names(option: click.Option) -> str:
 
 
 def value(option: click.Option) -> str:
-    return "" if option.is_flag else (option.metavar or option.opts[0].lstrip("-").upper())
+    return "" if option.is_flag else (option.metavar or option.type.name.upper())
 
 
 def meaning(option: click.Option) -> str:
