@@ -62,6 +62,8 @@ def attempts(call, own, other):
         plain["caller"] = model.to_json(CALLER)
     if "{id}" in str(call):
         plain["id"], names["id"] = values["id"][0], None
+    if "id" not in plain:  # Here it may name a new record, which would sort at random.
+        values["id"] = [id for id in values["id"] if id != own.held]
 
     yield plain | {"namespace": other.namespace}
     yield plain

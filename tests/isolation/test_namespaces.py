@@ -52,7 +52,7 @@ class Experiment(ExitStack):
         namespace = f"acme/{next(self._serial)}"
         alone, shared = (self._transcript(site, namespace, call) for site in self.sites)
         found = [
-            f"learned: {without} became {beside}"
+            f"learned: {difference(without, beside)}"
             for without, beside in zip(alone, shared, strict=True)
             if without != beside
         ]
@@ -69,6 +69,11 @@ class Experiment(ExitStack):
         worked = any(answer.ok for _, answer in tried)
         assert worked != (str(call) in ALWAYS_REFUSED), f"{call} was not put to the test: {tried}"
         return [_UNREPEATABLE.sub("*", repr(step)) for step in (*tried, tenant.everything())]
+
+
+def difference(without, beside):
+    start = max(0, len(os.path.commonprefix([without, beside])) - 100)
+    return f"{without[:200]}: {without[start:][:200]} became {beside[start:][:200]}"
 
 
 def neighbour(site, namespace, word):
@@ -123,7 +128,7 @@ def new_database(stack):
 
 @pytest.mark.parametrize("call", CALLS)
 def test_nothing_crosses_a_namespace(experiment, call):
-    assert experiment.leaks(CALLS[call]) == []
+    assert not (leaks := experiment.leaks(CALLS[call])), "\n".join(leaks)
 
 
 @pytest.mark.parametrize("store", STORES)
@@ -132,7 +137,7 @@ def test_nor_does_anything_cross_by_vectors(store, tmp_path):
     with experiment_on(store, tmp_path, semantic=LetterCounts()) as experiment:
         assert experiment.neighbours[0].memory.status().embedder == LetterCounts.name
         for operation in ("record", "recall", "find_similar", "timeline", "list_clusters", "sleep"):
-            assert experiment.leaks(CALLS[f"POST /v1/{operation}"]) == []
+            assert not (leaks := experiment.leaks(CALLS[f"POST /v1/{operation}"])), "\n".join(leaks)
 
 
 @pytest.mark.parametrize("door", [Route, Rpc])
