@@ -2,6 +2,13 @@ version: v2
 lint:
   use:
     - STANDARD
+  # go-plugin fixes these names.
+  ignore_only:
+    PACKAGE_VERSION_SUFFIX: [plugin]
+    RPC_REQUEST_RESPONSE_UNIQUE: [plugin]
+    RPC_REQUEST_STANDARD_NAME: [plugin]
+    RPC_RESPONSE_STANDARD_NAME: [plugin]
+    SERVICE_SUFFIX: [plugin]
 breaking:
   use:
     - FILE

@@ -18,7 +18,7 @@ from pathlib import Path
 
 PROTO = Path(__file__).resolve().parent
 WIRE = PROTO.parent / "memory_protocol" / "_wire"
-PACKAGES = r"(?:pluggableharness\.\w+|memory_protocol)\.v1"
+PACKAGES = r"\b(?:(?:pluggableharness\.\w+|memory_protocol)\.v1|plugin)"
 
 
 def generated() -> dict[str, str]:
