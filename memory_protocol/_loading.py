@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from typing import Any
 
+from memory_protocol._engine.transfer import checked_entry
 from memory_protocol._log import warn
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import MemoryRecord, MemoryType, SideEntry, from_json
@@ -29,7 +30,7 @@ def batches(items: Iterable[Loadable]) -> Iterator[tuple[list[MemoryRecord], lis
     room, warned = MAX_MESSAGE_BYTES, set[str]()
     for position, item in enumerate(items, 1):
         try:
-            parsed = _parsed(item, warned)
+            parsed = parse_item(item, warned)
         except InvalidArgument as error:
             raise type(error)(f"item {position}: {error}") from None
         size = _size(parsed)
@@ -53,7 +54,7 @@ def _size(item: MemoryRecord | SideEntry) -> int:
     return message_bytes(item)
 
 
-def _parsed(item: Loadable, warned: set[str]) -> MemoryRecord | SideEntry:
+def parse_item(item: Loadable, warned: set[str]) -> MemoryRecord | SideEntry:
     if isinstance(item, MemoryRecord):
         check_limits(item)
         return item
@@ -62,7 +63,8 @@ def _parsed(item: Loadable, warned: set[str]) -> MemoryRecord | SideEntry:
             f"expected an object with content and type, not {type(item).__name__}"
         )
     if item.keys() == {"entry"}:
-        return from_json(SideEntry, item["entry"])
+        checked_entry(entry := from_json(SideEntry, item["entry"]))
+        return entry
     for name in item.keys() - _FIELDS - warned:
         warned.add(name)
         warn(f"the field {name!r:.60} is not part of a record and was not imported")

@@ -24,8 +24,15 @@ def marked_encoding(start: bytes) -> str | None:
 
 
 def decode_text(data: bytes) -> str:
-    """`data` as text: in its marked encoding, else UTF-8, else Windows-1252."""
+    """`data` as text: in its marked encoding, else UTF-8, else a Windows code page."""
     try:
         return data.decode(marked_encoding(data[:4]) or "utf-8")
     except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+        return guess_text(data)[0].removeprefix("\ufeff")
+
+
+def guess_text(data: bytes) -> tuple[str, str]:
+    """The likeliest reading of bytes that are not UTF-8, and its codec."""
+    from memory_protocol._code_pages import guess
+
+    return guess(data)

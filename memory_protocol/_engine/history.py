@@ -82,10 +82,9 @@ def keep(
     return entry
 
 
-def forget(workspace: Workspace, id: str) -> None:
-    """Drop a record's earlier versions, so that deleted text is really gone."""
-    for entry in _visible_changes(workspace, id):
-        workspace.store.remove(entry)
+def forget(workspace: Workspace, id: str) -> int:
+    """Drop a record's earlier versions, so that deleted text is really gone. Return how many."""
+    return sum(map(workspace.store.remove, _visible_changes(workspace, id))) if id else 0
 
 
 def forget_rejected(workspace: Workspace, pending: MemoryRecord) -> None:

@@ -19,7 +19,7 @@ from memory_protocol.model._record import check_name
 from memory_protocol.model._taxonomy import member_of
 from memory_protocol.rules._derive import amended, complete, digest
 from memory_protocol.rules._ids import derive_id, is_valid_id, with_suffix
-from memory_protocol.rules._limits import MAX_MESSAGE_BYTES, MAX_PAGE_RECORDS
+from memory_protocol.rules._limits import MAX_MESSAGE_BYTES, MAX_PAGE_RECORDS, check_date
 from memory_protocol.rules._policy import check_policy
 from memory_protocol.rules._salience import importance_for
 from memory_protocol.rules._visibility import owner_for
@@ -68,7 +68,7 @@ def import_records(workspace: Workspace, request: model.ImportRequest) -> model.
     held = request.review or workspace.options.review
     if held and request.entries:
         raise InvalidArgument("entries cannot be held for review: import them with review off")
-    side_entries = [_checked_entry(workspace, entry) for entry in request.entries]
+    side_entries = [checked_entry(entry, workspace.namespace) for entry in request.entries]
     records = [_filled(workspace, record, held) for record in request.records]
     _store_side_entries(workspace, side_entries)
 
@@ -127,8 +127,7 @@ def _filled(workspace: Workspace, given: MemoryRecord, held: bool) -> MemoryReco
 
 def _utc(at: datetime) -> datetime:
     """A time with no zone is read as UTC."""
-    if not 1 < at.year < 9999:
-        raise InvalidArgument(f"the date {at.isoformat()} is out of range")
+    check_date(at)
     return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
 
 
@@ -157,14 +156,14 @@ def _is_stored(workspace: Workspace, given: MemoryRecord, entry: Entry) -> bool:
     )
 
 
-def _checked_entry(workspace: Workspace, given: model.SideEntry) -> Entry:
+def checked_entry(given: model.SideEntry, namespace: str = model.DEFAULT_NAMESPACE) -> Entry:
     check_name(given.key, "entries.key")
     if given.kind not in _EXPORTED_KINDS[:-1] or not given.key:
         raise InvalidArgument(f"entries: {given.kind!r:.60} is not a kind that can be imported")
     try:
         if len(given.body.encode()) > 2 * MAX_MESSAGE_BYTES:
             raise ValueError("it is too large")
-        entry = Entry.of(workspace.namespace, given.kind, given.key, given.body)
+        entry = Entry.of(namespace, given.kind, given.key, given.body)
         values = json.loads(entry.body)
         if entry.kind == SETTINGS:
             check_policy(from_json(model.Policy, values["policy"]))

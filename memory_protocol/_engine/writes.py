@@ -125,6 +125,9 @@ def revised(workspace: Workspace, record: MemoryRecord, revision: Revision) -> M
 
 def delete_record(workspace: Workspace, request: model.DeleteRecordRequest) -> model.DeleteResult:
     keep_as = "delete" if request.undoable else None
+    # A record that was deleted undoably is gone but for its history, which this can still erase.
+    if not (keep_as or workspace.lookup(request.id)) and history.forget(workspace, request.id):
+        return model.DeleteResult()
     while not history.swap(workspace, entry := workspace.find(request.id), None, keep_as):
         pass
     if not request.undoable:

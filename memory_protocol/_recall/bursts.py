@@ -27,7 +27,8 @@ def add_context(
     workspace: Workspace, selection: Selection, candidates: Candidates, population: int
 ) -> None:
     hits = {key: c.text + c.vector for key, c in candidates.items() if _takes_part(c.card)}
-    seeds = [candidates[key].card for key in sorted(hits, key=lambda k: (-hits[k], k))[:_SEEDS]]
+    best = sorted(sorted(hits), key=hits.__getitem__, reverse=True)
+    seeds = [candidates[key].card for key in best[:_SEEDS]]
     if len(seeds) < _FEWEST_SEEDS:
         return
     gap = 60 * workspace.policy.burst_gap_minutes
@@ -44,12 +45,13 @@ def add_context(
     if gate <= 0:
         return
     for score, share, card in pairs:
-        if selection.admits(card):
+        if card.key in hits or selection.admits(card):
+            hits.setdefault(card.key, 0.0)
             candidates.of(card).context += gate * score * share
-    for burst in _bursts([c.card for c in candidates.values() if _takes_part(c.card)], gap):
-        gain = gate * _BURST_SHARE * max(hits.get(card.key, 0.0) for card in burst)
-        for card in burst:
-            candidates[card.key].context += gain
+    for burst in _bursts([candidates[key].card for key in hits], gap):
+        gain = gate * _BURST_SHARE * max(map(hits.__getitem__, burst))
+        for key in burst:
+            candidates[key].context += gain
 
 
 def _takes_part(card: Card) -> bool:
@@ -69,14 +71,15 @@ def _neighbours(seed: Card, window: Sequence[Card], gap: float) -> Iterator[tupl
             previous = card
 
 
-def _bursts(cards: list[Card], gap: float) -> Iterator[list[Card]]:
-    burst: list[Card] = []
-    for card in sorted(cards, key=lambda card: (card.audience, card.created)):
-        if burst and (
-            card.audience != burst[-1].audience or card.created - burst[-1].created > gap
-        ):
+def _bursts(cards: list[Card], gap: float) -> Iterator[list[str]]:
+    """The keys of these cards, in runs with no long gap."""
+    burst: list[str] = []
+    last_audience, last_created = "", 0.0
+    for audience, created, key in sorted([(c.audience, c.created, c.key) for c in cards]):
+        if burst and (audience != last_audience or created - last_created > gap):
             yield burst
             burst = []
-        burst.append(card)
+        burst.append(key)
+        last_audience, last_created = audience, created
     if burst:
         yield burst

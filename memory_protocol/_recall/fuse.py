@@ -36,7 +36,8 @@ class Matches(NamedTuple):
 
 def matches_for(workspace: Workspace, selection: Selection, request: RecallRequest) -> Matches:
     query = _readable(request.query)
-    terms = query_terms(query)[:_SOUGHT_TERMS]
+    terms = query_terms(query)
+    del terms[_SOUGHT_TERMS // 2 : max(len(terms), _SOUGHT_TERMS) - _SOUGHT_TERMS // 2]
     cards, statistics = workspace.store.search_text(selection, widened(terms))
     periods, undated = periods_in(query, workspace.local_now)
     dated = [card for period in periods for card in _written_in(workspace, selection, period)]

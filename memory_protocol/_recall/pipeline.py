@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from math import inf
 
@@ -25,7 +24,6 @@ DEFAULT_BUDGET = 2000
 # The second list is ranked only when all of the first fits the budget.
 _LIST_LENGTHS = (120, 1000)
 _NAMED_LEFT_OUT = 10
-_SPACES = re.compile(r"\s+")
 
 
 def recall(workspace: Workspace, request: RecallRequest) -> RecallResult:
@@ -39,6 +37,7 @@ def recall(workspace: Workspace, request: RecallRequest) -> RecallResult:
         taken, left_out = (pack if rank is _rank_for_query else pack_fairly)(ranked, budget)
         if len(ranked) < length or _is_spent(budget, taken, ranked):
             break
+    _rate(taken, ranked[0].total if ranked and rank is _rank_for_query else None)
     return _result(workspace, request, budget, taken, left_out)
 
 
@@ -59,6 +58,15 @@ def _rank_by_weight(
 def _is_spent(budget: int, taken: Sequence[Candidate], ranked: Sequence[Candidate]) -> bool:
     """Whether a longer list could add little: most of the budget went, and something didn't fit."""
     return len(taken) < len(ranked) and 2 * sum(c.tokens for c in taken) >= budget
+
+
+def _rate(taken: Sequence[Candidate], best: float | None) -> None:
+    """Relevance is a share of the `best` match, or else the weight. It never rises down a list."""
+    relevance = 1.0
+    for candidate in taken:
+        if best or candidate.card.decay:
+            relevance = min(relevance, candidate.total / (best or 1))
+        candidate.relevance = relevance
 
 
 def _selection(workspace: Workspace, request: RecallRequest) -> Selection:
@@ -109,5 +117,5 @@ def _result(
 
 
 def _mention(record: MemoryRecord) -> LeftOut:
-    summary = record.summary or _SPACES.sub(" ", record.content[:100]).strip()
+    summary = record.summary or " ".join(record.content[:100].split())
     return LeftOut(id=record.id, title=record.title, summary=summary, tokens=record.tokens)

@@ -11,8 +11,8 @@ from memory_protocol.store._matches import TermStatistics
 _RARE = 1 / 100
 """A word in this share of the records, or fewer, counts as one whole rare word."""
 _NEEDED_WORDS = 0.85
-_NEEDED_COSINE = 0.3
-_ALSO_KEPT = 0.5
+_NEEDED_COSINE = 0.25
+_ALSO_KEPT = 0.35
 
 
 def keep_strong(
@@ -21,17 +21,19 @@ def keep_strong(
     statistics: TermStatistics,
     cosines: Mapping[str, float] | None,
 ) -> None:
-    """Drop every candidate unless one is strong; then keep those at least half as strong."""
+    """Drop every candidate unless one is strong; then drop those far behind the best."""
     strengths = _word_strengths(candidates, terms, statistics)
     if cosines is not None:
-        # Either kind of evidence can make up for the other, and words alone can still be enough.
+        # Either kind of evidence can make up for the other.
         strengths = {
             key: (words + max(cosines.get(key, 0.0), 0.0) / _NEEDED_COSINE) / 1.7
             for key, words in strengths.items()
         }
-    least = _ALSO_KEPT if max(strengths.values(), default=0) >= 1 else 1
-    for key, strength in strengths.items():
-        if strength < least:
+    if max(strengths.values(), default=0) < 1:
+        candidates.clear()
+    best = max((candidate.own for candidate in candidates.values()), default=0)
+    for key, candidate in list(candidates.items()):
+        if strengths[key] < 1 and candidate.own < _ALSO_KEPT * best:
             del candidates[key]
 
 

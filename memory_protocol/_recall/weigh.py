@@ -47,13 +47,7 @@ def by_weight(
         candidate.total = candidate.weight * candidate.files
         # By logarithm, since the weights of old records all round to 0.
         order[key] = candidate.card.decay > 0, -standing - log2(candidate.files), key
-    ranked = _successors_first([candidates[key] for key in sorted(order, key=order.__getitem__)])
-    relevance = 1.0
-    for candidate in ranked:
-        if candidate.card.decay:
-            relevance = min(relevance, candidate.total)
-        candidate.relevance = relevance
-    return ranked
+    return _successors_first([candidates[key] for key in sorted(order, key=order.__getitem__)])
 
 
 def by_relevance(
@@ -63,26 +57,23 @@ def by_relevance(
     _add_successors(workspace, selection, candidates)
     _boost_files(candidates, files)
     standing_of = _standings(workspace)
+    order = []
     for candidate in candidates.values():
-        standing = min(standing_of(candidate.card), 0.0)
-        candidate.weight = 1 - _WEIGHT_SHARE * (1 - 2**standing)
-        candidate.total = max(candidate.own, candidate.link) * candidate.files * candidate.weight
-    ranked = _successors_first(
-        sorted(
-            (candidate for candidate in candidates.values() if candidate.total > 0),
-            key=lambda c: (-round(c.total, 12), -c.card.created, c.card.key),
-        )
-    )
-    relevance = 1.0
-    for candidate in ranked:
-        candidate.relevance = relevance = min(relevance, candidate.total / ranked[0].total)
-    return ranked
+        card, own, link = candidate.card, candidate.own, candidate.link
+        standing = standing_of(card)
+        if standing < 0:
+            candidate.weight = 1 - _WEIGHT_SHARE * (1 - 2**standing)
+        candidate.total = total = (own if own > link else link) * candidate.files * candidate.weight
+        if total > 0:
+            order.append((-total, -card.created, card.key, candidate))
+    order.sort()
+    return _successors_first([position[-1] for position in order])
 
 
 def _standings(workspace: Workspace) -> Callable[[Card], float]:
     now, archived = workspace.now.timestamp(), _archived_audiences(workspace)
     lowered = log2(max(workspace.policy.archived_project_factor, 1e-9))
-    return lambda card: card.standing(now) + (lowered if card.audience in archived else 0.0)
+    return lambda card: card.rank - card.decay * now + lowered * (card.audience in archived)
 
 
 def _archived_audiences(workspace: Workspace) -> set[str]:
@@ -119,7 +110,7 @@ def _add_successors(workspace: Workspace, selection: Selection, candidates: Cand
 
 def _successors_first(ranked: list[Candidate]) -> list[Candidate]:
     """Move each superseded record that outranks its successor to just behind it."""
-    if not any(candidate.card.successor for candidate in ranked):
+    if not [candidate for candidate in ranked if candidate.card.successor]:
         return ranked
     unplaced = {candidate.card.key for candidate in ranked}
     waiting: dict[str, list[Candidate]] = {}

@@ -2,15 +2,13 @@
 
 STOP_WORDS = frozenset(
     """
-    a about above after again against all also am an and any are aren as at be because been before
-    being below between both but by can cannot could couldn d did didn do does doesn doing don done
-    down during each few for from further had hadn has hasn have haven having he her here hers
-    herself him himself his how i if in into is isn it its itself just ll m me might more most must
-    my myself no nor not now of off on once only or other our ours ourselves out over own please re
-    s same shall she should shouldn so some such t than that the their theirs them themselves then
-    there these they this those through to too under until up us ve very was wasn we were weren what
-    when where which while who whom whose why will with would wouldn you your yours yourself
-    yourselves
+    a about against all also am an and any are aren as at be because been being between both but by
+    can cannot could couldn d did didn do does doesn doing don during each for from had hadn has
+    hasn have haven having he her here hers herself him himself his how i if in into is isn it its
+    itself just ll m me might must my myself no nor not now of on or our ours ourselves please re s
+    shall she should shouldn so some such t than that the their theirs them themselves then there
+    these they this those through to too until us ve very was wasn we were weren what when where
+    which while who whom whose why will with would wouldn you your yours yourself yourselves
     """.split()  # noqa: SIM905
 )
 

@@ -1,6 +1,7 @@
 """The limits of the reference providers, the same on every write path."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import MemoryRecord, Revision
@@ -25,6 +26,8 @@ def check_limits(record: MemoryRecord) -> None:
     _check_text(record)
     if record.revision:
         _check_text(record.revision)
+    for at in (record.created_at, record.updated_at):
+        check_date(at)
     if not 0 <= record.importance <= 1:
         raise InvalidArgument("importance must be within 0 to 1")
     if (usage := record.usage) and not (
@@ -44,6 +47,12 @@ def check_limits(record: MemoryRecord) -> None:
             check_name(name, f"provenance.{field}")
     if (record.revision or record.sources) and message_bytes(record) > MAX_MESSAGE_BYTES:
         raise InvalidArgument(f"the record as a whole is over {MAX_MESSAGE_BYTES:,} bytes")
+
+
+def check_date(at: datetime) -> None:
+    # The first and the last year overflow when moved to another time zone.
+    if not 1 < at.year < 9999:
+        raise InvalidArgument(f"the date {at.isoformat()} is out of range")
 
 
 def check_tags(tags: tuple[str, ...]) -> None:
@@ -80,16 +89,17 @@ def _utf8_size(text: str, field: str) -> int:
 
 def message_bytes(record: MemoryRecord) -> int:
     """A little more than the bytes that `record` takes in a gRPC message."""
-    texts = [record.content, record.title, record.summary, record.payload, record.id]
-    texts += [record.owner, record.alias, record.supersedes, record.superseded_by, record.receipt]
-    texts += [*record.tags, *record.links, *record.sources, *record.waypoints]
-    texts += vars(record.provenance).values()
-    if revision := record.revision:
-        texts += [revision.content, revision.title, revision.summary, revision.payload]
-        texts += [revision.proposed_by, *revision.tags]
-    if record.score:
-        texts += [record.score.via, *record.score.terms]
-    return 300 + 4 * len(texts) + len("".join(texts).encode(errors="replace"))
+    r, by = record, record.provenance
+    text = (
+        f"{r.content}{r.title}{r.summary}{r.payload}{r.id}{r.owner}{r.alias}{r.supersedes}"
+        f"{r.superseded_by}{r.receipt}{by.session}{by.turn}{by.writer}"
+    )
+    listed = [*r.tags, *r.links, *r.sources, *r.waypoints]
+    if new := r.revision:
+        listed += (new.content, new.title, new.summary, new.payload, new.proposed_by, *new.tags)
+    if r.score:
+        listed += (r.score.via, *r.score.terms)
+    return 350 + 4 * len(listed) + len((text + "".join(listed)).encode(errors="replace"))
 
 
 def within_message(records: Iterable[MemoryRecord]) -> Iterator[MemoryRecord]:

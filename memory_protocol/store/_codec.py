@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from memory_protocol.errors import StoreDamaged
@@ -30,6 +31,7 @@ from memory_protocol.store._entry import RECORD, Entry
 
 _NEVER_STORED = ("salience", "relevance_score", "score")
 _DEFAULTS = {f.name: f.default for f in fields(MemoryRecord) if f.name not in _NEVER_STORED}
+_parse = json.JSONDecoder().raw_decode
 
 
 def encode_record(record: MemoryRecord, namespace: str, policy: Policy) -> Entry:
@@ -46,14 +48,18 @@ def decode_record(entry: Entry) -> MemoryRecord:
 def record_body(record: MemoryRecord) -> str:
     held = vars(record)
     return dump_json(
-        {name: held[name] for name, unset in _DEFAULTS.items() if held.get(name, unset) != unset}
+        {
+            name: value
+            for name, unset in _DEFAULTS.items()
+            if (value := held.get(name, unset)) is not unset and value != unset
+        }
     )
 
 
 def record_from_body(body: str, key: str) -> MemoryRecord:
     record = object.__new__(MemoryRecord)
     try:
-        values = json.loads(body)
+        values, _ = _parse(body)
         for name in values.keys() & _REVIVERS:
             values[name] = _REVIVERS[name](values[name])
     except (ValueError, TypeError, KeyError, AttributeError) as error:
@@ -79,6 +85,9 @@ def _revived(values: dict[str, Any]) -> dict[str, Any]:
     return {name: _REVIVERS[name](v) if name in _REVIVERS else v for name, v in values.items()}
 
 
+_provenance = lru_cache(maxsize=1024)(Provenance)
+
+
 def _by_value(vocabulary: type[StrEnum]) -> Callable[[str], StrEnum]:
     return {member.value: member for member in vocabulary}.__getitem__
 
@@ -90,7 +99,7 @@ _REVIVERS: dict[str, Callable[[Any], object]] = {
     "sector": _by_value(Sector),
     "kind": _by_value(Kind),
     "importance": float,
-    "provenance": lambda values: Provenance(**values),
+    "provenance": lambda values: _provenance(**values),
     "revision": lambda values: Revision(**_revived(values)),
     "usage": lambda values: Usage(**_revived(values)),
     **dict.fromkeys(("tags", "links", "waypoints", "sources"), tuple),

@@ -60,8 +60,8 @@ class Card(NamedTuple):
         return _dumps(self)
 
     @classmethod
-    def loads(cls, text: str | bytes) -> "Card":
-        return _card(json.loads(text))
+    def loads(cls, text: str) -> "Card":
+        return _card(_parse(text)[0])
 
 
 class Entry(NamedTuple):
@@ -172,10 +172,11 @@ class Selection(NamedTuple):
 
 
 _dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_parse = json.JSONDecoder().raw_decode
 _LABELS, _LINKS = Card._fields.index("labels"), Card._fields.index("links")
 
 
 def _card(values: list[Any]) -> Card:
     values[_LABELS] = tuple(values[_LABELS])
     values[_LINKS] = tuple(values[_LINKS])
-    return Card._make(values)
+    return Card(*values)

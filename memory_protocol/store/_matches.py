@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import log
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,43 +18,52 @@ _B = 0.75
 _SCORED_TERMS = 48
 
 
-class TermStatistics(NamedTuple):
-    """Counts over every record in a selection's audiences and states, before its other filters."""
+class TermStatistics:
+    """Counts over every record in a selection's audiences and states, before its other filters.
 
-    records: int
-    total_length: int
-    frequencies: Mapping[str, int]
-    """How many records hold each query term. A term in none may be absent."""
-    emphasis: Mapping[str, float]
-    """The terms as the search was given them: 1 for the query's own, less for related words."""
+    Args:
+        records: How many records there are.
+        total_length: The sum of their cards' lengths.
+        frequencies: How many of them hold each query term. A term in none may be absent.
+        emphasis: The terms as the search was given them.
+    """
+
+    def __init__(
+        self,
+        records: int,
+        total_length: int,
+        frequencies: Mapping[str, int],
+        emphasis: Mapping[str, float],
+    ) -> None:
+        self.records = records
+        self.total_length = total_length
+        self.frequencies = frequencies
+        weights = [(emphasis[term] * self.rarity(n), term) for term, n in frequencies.items() if n]
+        weights.sort(reverse=True)
+        self._weights = {term: weight for weight, term in weights[:_SCORED_TERMS]}
 
     def rarity(self, frequency: float) -> float:
         """The inverse document frequency of a term that this many records hold."""
-        return log(1 + (max(self.records - frequency, 0) + 0.5) / (frequency + 0.5))
+        return log((max(self.records, frequency) + 1) / (frequency + 0.5))
 
     def weights(self) -> dict[str, float]:
         """BM25's weight of each term that counts, heaviest first. A long query keeps 48."""
-        weights = [
-            (self.emphasis[term] * self.rarity(n), term)
-            for term, n in self.frequencies.items()
-            if n
-        ]
-        return {term: weight for weight, term in sorted(weights, reverse=True)[:_SCORED_TERMS]}
+        return self._weights
 
     def damping(self) -> tuple[float, float]:
         """`(a, b)` such that a term adds `weight * count / (count + a + b * length)`."""
         return _K1 * (1 - _B), _K1 * _B * self.records / max(self.total_length, 1)
 
-    def scores(self, cards: Sequence[Card]) -> list[float]:
+    def scores(self, cards: Iterable[Card]) -> list[float]:
         """The BM25 score of each card."""
-        weights = self.weights()
-        counted = weights.keys()
+        weights = self._weights
         a, b = self.damping()
         scores = []
         for card in cards:
             counts, damping, score = card.terms, a + b * card.length, 0.0
-            for term in sorted(counted & counts.keys()):  # Sorted, so that sums round alike.
-                score += weights[term] * counts[term] / (counts[term] + damping)
+            for term in filter(counts.__contains__, weights):
+                count = counts[term]
+                score += weights[term] * count / (count + damping)
             scores.append(score)
         return scores
 

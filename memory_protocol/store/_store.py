@@ -79,7 +79,10 @@ class Store(ABC):
         return [entry.card for entry in self.scan(selection) if entry.card]
 
     def search_text(self, selection: Selection, terms: Mapping[str, float]) -> TextMatches:
-        """Selected records that hold one of `terms`: all of them or, past the limit, the best."""
+        """Selected records that hold one of `terms`: all of them or, past the limit, the best.
+
+        Each term comes with its emphasis: 1 for the query's own words, less for related ones.
+        """
         everyone = self.cards(_population(selection))
         wanted = frozenset(terms)
         holders = [card for card in everyone if not wanted.isdisjoint(card.terms)]

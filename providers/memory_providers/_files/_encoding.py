@@ -1,24 +1,9 @@
 """A file's bytes to text and back, however an editor saved them."""
 
 import codecs
-import re
 from typing import NamedTuple
 
-from memory_protocol.store import marked_encoding
-
-_WESTERN = "cp1252"
-# The letters beyond ASCII of the languages that each Latin code page serves.
-_ALPHABETS = {
-    _WESTERN: "àâæçéèêëîïôœùûüÿ äöüßé áéíñóúüºª áàâãçéêíóôõúºª àèéìòù åæøé åäöé áðéíóúýþæö",
-    "cp1250": "áčďéěíňóřšťúůýž áäčďéíĺľňóôŕšťúýž ąćęłńóśźż áéíóöőúüű čćđšž ăâîşţ",
-    "cp1254": "âçğıİîöşûü",
-    "cp1257": "ąčęėįšųūž āčēģīķļņšūž äöõüšž",
-}
-_OTHER_SCRIPTS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "gbk", "cp949", "cp950"]
-_FOREIGN_WORD = re.compile(rb"[\x80-\xff]{4}|(?:[\x81-\x9f][\x40-\xfc]){3}|(?:[\xa1-\xf9].){5}")
-_SIGN_IN_WORD = re.compile(r"[^\W\d][¡-¬®-³µ¶¸-¿\ufffd][^\W\d]")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_GUESS_BYTES = 1 << 16
+from memory_protocol.store import guess_text, marked_encoding
 
 
 class Unreadable(Exception):
@@ -65,40 +50,5 @@ def _decode_bytewise(data: bytes) -> tuple[str, Encoding]:
     except UnicodeDecodeError:
         if b"\0" in data:
             raise Unreadable("it is not text") from None
-    text = data.decode(errors="surrogateescape")
-    strays = len(_STRAY_BYTE.findall(text))
-    sound = len(text) - len(text.encode("ascii", "ignore")) - strays
-    if sound >= 2 * strays or text.startswith("\ufeff"):
-        # UTF-8 that a Windows program added a few characters to.
-        return _STRAY_BYTE.sub(_as_western, text), Encoding(guessed=True)
-    codec = _code_page(data)
-    return data.decode(codec, "replace"), Encoding(codec, guessed=True)
-
-
-def _as_western(stray: re.Match[str]) -> str:
-    return stray[0].encode(errors="surrogateescape").decode(_WESTERN, "replace")
-
-
-def _code_page(data: bytes) -> str:
-    # Plain English lines say nothing of the code page, and would drown out those that do.
-    telling = b"\n".join(line for line in data[:_GUESS_BYTES].splitlines() if not line.isascii())
-    if not _FOREIGN_WORD.search(telling):
-        # A note has too few accents for statistics, which take "São" for "Săo".
-        return min(_ALPHABETS, key=lambda codec: _misfits(telling, codec))
-    if exact := [codec for codec in _ALPHABETS if not _misfits(telling, codec)]:
-        return exact[0]
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(telling, cp_isolation=_OTHER_SCRIPTS, preemptive_behaviour=False).best()
-    return best.encoding if best else _WESTERN
-
-
-def _misfits(data: bytes, codec: str) -> int:
-    """How many characters look wrong in the language that suits `data` best in this code page."""
-    text = data.decode(codec, "replace")
-    letters = [c for c in text if not c.isascii() and c.isalpha()]
-    strangers = min(
-        sum(c not in alphabet and c.lower() not in alphabet for c in letters)
-        for alphabet in _ALPHABETS[codec].split()
-    )
-    return strangers + len(_SIGN_IN_WORD.findall(text)) + text.count("\ufffd")
+    text, codec = guess_text(data)
+    return text, Encoding(codec, guessed=True)

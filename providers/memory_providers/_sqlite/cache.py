@@ -14,6 +14,8 @@ _MOST_CACHED_TERMS = 600_000
 _CARD_OVERHEAD_TERMS = 10
 _WHERE_ID_IN = "WHERE id IN (SELECT value FROM json_each(?))"
 
+Holders = dict[str, list[int]]
+
 
 class Matrix:
     """One shelf's vectors from one embedder, end to end."""
@@ -45,8 +47,8 @@ class Cache:
         self._cards: dict[int, Card] = {}
         self._cached_terms = 0
         self._matrices: dict[tuple[int, str], Matrix] = {}
-        self._unposted: list[tuple[int, int]] | None = None
-        self._last_entry = self._last_edit = self._last_posted = 0
+        self._unposted: dict[int, Holders] = {}
+        self._last_entry = self._last_edit = self._last_posted = self._last_inverted = 0
 
     def sync(self, connection: Connection) -> None:
         [(last_entry, last_edit, last_posted, _)] = connection.execute("SELECT * FROM progress")
@@ -58,7 +60,8 @@ class Cache:
             self._matrices.clear()
         elif self._cards or self._matrices:
             self._apply_edits(connection)
-        self._unposted = None
+        if behind or last_posted != self._last_posted or last_entry < self._last_entry:
+            self._unposted, self._last_inverted = {}, last_posted
         self._last_entry, self._last_edit, self._last_posted = last_entry, last_edit, last_posted
 
     def cards(self, connection: Connection, ids: Sequence[int]) -> list[Card]:
@@ -77,14 +80,18 @@ class Cache:
         except KeyError:
             raise DatabaseError("an index names a missing entry") from None
 
-    def unposted(self, connection: Connection, shelves: Iterable[int]) -> dict[int, Card]:
-        """The cards on these shelves that the postings don't cover yet."""
-        if self._unposted is None:
+    def unposted(self, connection: Connection, shelves: Iterable[int]) -> list[Holders]:
+        """For each shelf, the entries that the postings don't cover yet, by term."""
+        if self._last_inverted < self._last_entry:
             sql = "SELECT id, shelf FROM entries NOT INDEXED WHERE id > ? AND shelf NOT NULL"
-            self._unposted = connection.execute(sql, (self._last_posted,)).fetchall()
-        wanted = set(shelves)
-        ids = [id for id, shelf in self._unposted if shelf in wanted]
-        return dict(zip(ids, self.cards(connection, ids), strict=True))
+            rows = connection.execute(sql, (self._last_inverted,)).fetchall()
+            cards = self.cards(connection, [id for id, _ in rows])
+            for (id, shelf), card in zip(rows, cards, strict=True):
+                holders = self._unposted.setdefault(shelf, {})
+                for term in card.terms:
+                    holders.setdefault(term, []).append(id)
+            self._last_inverted = self._last_entry
+        return [self._unposted[shelf] for shelf in shelves if shelf in self._unposted]
 
     def matrix(self, connection: Connection, shelf: int, embedder: str) -> Matrix:
         if (shelf, embedder) not in self._matrices:

@@ -33,6 +33,8 @@ class Database:
         self._closed = False
         if path.is_dir():
             raise FailedPrecondition(f"{path} is a folder; sqlite: needs the path of a file")
+        if os.path.isfile(path) and path.stat().st_size == 1:  # SQLite would take it for empty.
+            raise StoreDamaged(f"{path} is not a SQLite database; it was left as it is")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:

@@ -8,7 +8,7 @@ import sys
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from sqlite3 import Connection, DatabaseError
 
 from memory_protocol.store import Card
@@ -89,20 +89,17 @@ def frequencies(
 
 def read(
     connection: Connection, shelves: Sequence[int], term: str, most: int
-) -> tuple[Sequence[int], Sequence[int]]:
-    """Each shelf's latest `most` entries that hold `term`, and their `count << 16 | length`."""
-    blocks = []
+) -> Iterator[tuple[Sequence[int], Sequence[int], Sequence[int]]]:
+    """By shelf: the latest `most` or so entries with `term`, its counts, and their lengths."""
     for shelf in shelves:
-        room = most * POSTING_BYTES
-        for (block,) in connection.execute(
-            "SELECT block FROM postings WHERE shelf = ? AND term = ? ORDER BY first DESC",
-            (shelf, term),
-        ):
-            blocks.append(block)
-            if (room := room - len(block)) <= 0:
-                break
-    words = _unpacked(b"".join(blocks))
-    return words[::2], words[1::2]
+        blocks = connection.execute(
+            "SELECT block FROM postings WHERE shelf = ? AND term = ? ORDER BY first DESC LIMIT ?",
+            (shelf, term, most // _BLOCK_POSTINGS + 2),
+        ).fetchall()
+        if blocks:
+            data = b"".join([block for (block,) in reversed(blocks)])
+            words, halves = _unpacked(data), _little_endian(array("H", data))
+            yield words[::2], halves[3::4], halves[2::4]
 
 
 def _packed(words: Iterable[int]) -> bytes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import islice
@@ -21,10 +22,10 @@ from memory_providers._sqlite import postings
 from memory_providers._sqlite.cache import Cache
 from memory_providers._sqlite.sql import card_conditions, conditions, select, select_shelves
 
-# The postings that may bring in new candidates, rarest terms first: a twentieth of the records,
-# within these bounds. Commoner terms only add to the candidates found so far.
-_FEWEST_OPEN_POSTINGS, _MOST_OPEN_POSTINGS = 4000, 40_000
-_REFINING_FACTOR = 5
+# The postings that may bring in new candidates, heaviest terms first: a twentieth of the records,
+# within these bounds. The other terms only add to the candidates found so far.
+_FEWEST_OPEN_POSTINGS, _MOST_OPEN_POSTINGS = 1500, 40_000
+_REFINING_FACTOR = 4
 _EVERY_POSTING = 1 << 40
 
 
@@ -43,17 +44,16 @@ class Search:
         self._is_narrowed = selection.scopes is not None or card_conditions(selection)[0] != "1"
 
     def text(self, terms: Mapping[str, float]) -> TextMatches:
-        wanted = frozenset(terms)
-        unposted = self._cache.unposted(self._connection, self._shelf_ids)
-        unposted = {id: card for id, card in unposted.items() if not wanted.isdisjoint(card.terms)}
         posted = postings.frequencies(self._connection, self._shelf_ids, list(terms))
-        frequencies = dict(posted)
-        for card in unposted.values():
-            for term in wanted & card.terms.keys():
-                frequencies[term] = frequencies.get(term, 0) + 1
+        frequencies, unposted = dict(posted), set[int]()
+        for holders in self._cache.unposted(self._connection, self._shelf_ids):
+            for term in holders.keys() & terms.keys():
+                frequencies[term] = frequencies.get(term, 0) + len(holders[term])
+                unposted.update(holders[term])
         records, length = (sum(shelf[column] for shelf in self._shelves) for column in (3, 4))
         statistics = TermStatistics(records, length, frequencies, terms)
-        fresh = dict(zip(unposted, statistics.scores(list(unposted.values())), strict=True))
+        fresh_cards = self._cache.cards(self._connection, list(unposted))
+        fresh = dict(zip(unposted, statistics.scores(fresh_cards), strict=True))
 
         budget = min(max(records // 20, _FEWEST_OPEN_POSTINGS), _MOST_OPEN_POSTINGS)
         scores = self._text_scores(statistics, posted, budget) | fresh
@@ -61,8 +61,7 @@ class Search:
         was_cut = sum(posted.values()) > budget or len(scores) > 4 * self._limit
         if self._is_narrowed and len(ids) < self._limit and was_cut:
             # The filter is a narrow one, and a limit must never hide what passes it.
-            admitted = self._admitted()
-            scores = dict.fromkeys(admitted, 0.0)
+            scores = dict.fromkeys(self._admitted(), 0.0)
             self._refine(scores, statistics, list(statistics.weights()), _EVERY_POSTING)
             scores |= {id: score for id, score in fresh.items() if id in scores}
             ids = self._best({id: score for id, score in scores.items() if score}, self._limit)
@@ -72,16 +71,17 @@ class Search:
         self, statistics: TermStatistics, posted: dict[str, int], budget: int
     ) -> dict[int, float]:
         scores: dict[int, float] = {}
-        weights = statistics.weights()
+        weights, (a, b) = statistics.weights(), statistics.damping()
         terms = [term for term in weights if term in posted]
-        room, get = budget, scores.get
+        room, so_far = max(budget, 4 * min(self._limit, budget)), scores.get
         while terms and (posted[terms[0]] <= room or len(scores) < self._limit):
-            term = terms.pop(0)
-            ids, codes = postings.read(self._connection, self._shelf_ids, term, budget)
-            gains = _gains(statistics, weights[term], codes)
-            for id, code in zip(ids, codes, strict=True):
-                scores[id] = get(id, 0.0) + gains[code]
-            room -= len(ids)
+            weight = weights[term := terms.pop(0)]
+            for ids, counts, lengths in postings.read(
+                self._connection, self._shelf_ids, term, budget
+            ):
+                for id, count, length in zip(ids, counts, lengths, strict=True):
+                    scores[id] = so_far(id, 0.0) + weight * count / (count + a + b * length)
+                room -= len(ids)
         self._refine(scores, statistics, terms, _REFINING_FACTOR * budget)
         return scores
 
@@ -89,16 +89,18 @@ class Search:
         self, scores: dict[int, float], statistics: TermStatistics, terms: list[str], room: int
     ) -> None:
         """Add these terms to the entries that have a score already."""
-        weights = statistics.weights()
+        weights, (a, b) = statistics.weights(), statistics.damping()
+        scored = set(scores) if terms else set()
         for term in terms:
             if room <= 0:
                 return
-            ids, codes = postings.read(self._connection, self._shelf_ids, term, room)
-            gains = _gains(statistics, weights[term], codes)
-            for id, code in zip(ids, codes, strict=True):
-                if id in scores:
-                    scores[id] += gains[code]
-            room -= len(ids)
+            for ids, counts, lengths in postings.read(
+                self._connection, self._shelf_ids, term, room
+            ):
+                for id in scored.intersection(ids):
+                    count = counts[at := bisect_left(ids, id)]
+                    scores[id] += weights[term] * count / (count + a + b * lengths[at])
+                room -= len(ids)
 
     def vectors(self, embedder: str, vector: bytes) -> VectorMatches:
         import numpy as np
@@ -195,9 +197,3 @@ class Search:
     @staticmethod
     def _best(scores: dict[int, float], count: int) -> list[int]:
         return sorted(scores, key=scores.__getitem__, reverse=True)[:count]
-
-
-def _gains(statistics: TermStatistics, weight: float, codes: Sequence[int]) -> dict[int, float]:
-    """What each distinct `count << 16 | length` adds to a score. There are few of them."""
-    a, b = statistics.damping()
-    return {c: weight * (c >> 16) / ((c >> 16) + a + b * (c & 0xFFFF)) for c in set(codes)}
