@@ -10,7 +10,7 @@ import re
 import secrets
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import count
+from itertools import count, zip_longest
 from string import ascii_lowercase
 from urllib.parse import urlsplit
 
@@ -72,7 +72,8 @@ class Experiment(ExitStack):
 
 
 def difference(without, beside):
-    start = max(0, len(os.path.commonprefix([without, beside])) - 100)
+    same = next(n for n, (a, b) in enumerate(zip_longest(without, beside)) if a != b)
+    start = max(0, same - 100)
     return f"{without[:200]}: {without[start:][:200]} became {beside[start:][:200]}"
 
 
