@@ -10,6 +10,7 @@ from memory_conformance._signals import CannotRun
 from memory_conformance._targets._base import Connection, Target
 from memory_conformance._targets._command import Command
 from memory_conformance._targets._in_process import Factory, InProcess, ProviderUrl
+from memory_conformance._targets._plugin import Plugin
 from memory_conformance._targets._wire import Address, WireConnection
 
 __all__ = ["Connection", "Factory", "Target", "WireConnection", "target_for"]
@@ -19,6 +20,7 @@ _KINDS: dict[str, Callable[[str], Target]] = {
     "grpc": lambda rest: Address(f"grpc:{rest}"),
     "grpcs": lambda rest: Address(f"grpcs:{rest}"),
     "exec": lambda rest: Command(_split(rest)),
+    "plugin": lambda rest: Plugin(_split(rest)),
 }
 _DURABLE_SCHEMES = {"file", "sqlite", "postgresql", "postgres"}
 _HOST_AND_PORT = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\]):\d{1,5}")
