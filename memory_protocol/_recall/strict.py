@@ -10,7 +10,7 @@ from memory_protocol.store._matches import TermStatistics
 
 _RARE = 1 / 100
 """A word in this share of the records, or fewer, counts as one whole rare word."""
-_NEEDED_WORDS = 0.85
+_NEEDED_WORDS = 0.8
 _NEEDED_COSINE = 0.25
 _ALSO_KEPT = 0.35
 
