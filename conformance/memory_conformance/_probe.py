@@ -124,6 +124,12 @@ class Probe(Client):
                 return None
             raise
 
+    def listings(self, **filters: Any) -> Iterator[list[MemoryRecord]]:
+        """The same List in large pages and in small ones, since a cursor may forget a filter."""
+        yield self.listed(**filters)
+        size = min(1 + len(self.residents) // 10, self.session.page_size)
+        yield [record for page in self.pages(page_size=size, **filters) for record in page.records]
+
     def recall(self, token_budget: int | None = None, **fields: Any) -> model.RecallResult:
         """Recall as a host would, by default with an ample budget."""
         budget = self.ample_budget() if token_budget is None else token_budget

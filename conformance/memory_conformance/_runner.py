@@ -28,6 +28,7 @@ def certify(
     known_failures: Collection[str] = (),
     config: Mapping[str, Any] | None = None,
     durable: bool = False,
+    own_token_counter: bool = False,
     seed: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Callable[[Result, int], None] | None = None,
@@ -46,7 +47,13 @@ def certify(
         checks = _select(only, known_failures)
         found = target_for(target, durable)
         name = found.name
-        with Session(found, config=config or {}, seed=seed, timeout=timeout) as session:
+        with Session(
+            found,
+            config=config or {},
+            seed=seed,
+            timeout=timeout,
+            own_token_counter=own_token_counter,
+        ) as session:
             for check in checks:
                 excused = check.requirement.id in known_failures
                 results.append(run_check(session, check, strict=strict, excused=excused))

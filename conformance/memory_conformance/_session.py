@@ -26,9 +26,16 @@ class Session:
     """Connects, and sets the provider up in the order that a host would."""
 
     def __init__(
-        self, target: Target, *, config: Mapping[str, Any], seed: int, timeout: float
+        self,
+        target: Target,
+        *,
+        config: Mapping[str, Any],
+        seed: int,
+        timeout: float,
+        own_token_counter: bool = False,
     ) -> None:
         self.target, self.config, self.seed = target, config, seed
+        self.own_token_counter = own_token_counter
         # Not from the seed: two runs at once must never take each other's records for their own.
         self.mark = f"certify-{secrets.token_hex(3)}"
         self.serials = itertools.count(1)

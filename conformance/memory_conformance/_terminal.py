@@ -1,5 +1,6 @@
 """A run as a person reads it: a bar while it goes, then what is wrong and how to see it again."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -48,7 +49,7 @@ def show(report: Report, again: str, verbose: bool = False) -> None:
         # One fault often breaks many checks; the first few tell the story.
         if verbose or (position < _FULLY_SHOWN and result.outcome != Outcome.KNOWN):
             say(f"  Rule: {result.text}", "dim")
-            lines = result.script if verbose else result.script[-_SCRIPT_LINES:]
+            lines = result.script if verbose else _last_calls(result)
             if lines:
                 say(
                     "  Calls:" if lines == result.script else "  Last calls (-v shows more):", "dim"
@@ -65,6 +66,16 @@ def show(report: Report, again: str, verbose: bool = False) -> None:
         levels = f": {', '.join(report.levels)}" if report.levels and not report.exit_code else ""
         style = "bold red" if report.exit_code else "bold green"
         say(f"{headline(report)}{levels} (seed {report.seed}, {report.seconds:.1f} s)", style)
+
+
+def _last_calls(result: Result) -> tuple[str, ...]:
+    """Less the Gets of records that the failure is not about, which would crowd out the writes."""
+
+    def matters(line: str) -> bool:
+        got = re.match(r"provider\.get_record\(.*?\bid=('.+?')", line)
+        return not got or got[1] in result.message
+
+    return (*filter(matters, result.script[:-1]), *result.script[-1:])[-_SCRIPT_LINES:]
 
 
 def _show_parts(report: Report, say: Callable[..., None], verbose: bool) -> None:

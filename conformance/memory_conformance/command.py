@@ -55,7 +55,8 @@ def run(
         sys.stdout.write(_formats.as_json(result))
     else:
         again = ["memp", "certify", result.target]
-        again += [f"--{flag}" for flag in ("strict", "durable") if options.get(flag)]
+        flags = ("strict", "durable", "own_token_counter")
+        again += [f"--{flag.replace('_', '-')}" for flag in flags if options.get(flag)]
         again += [word for name in settings for word in ("--set", f"{name}=...")]
         _terminal.show(result, shlex.join(again), verbose)
     return result.exit_code

@@ -42,6 +42,8 @@ class ConformanceTests:
     """Fail on a broken SHOULD too."""
     config: ClassVar[Mapping[str, Any]] = MappingProxyType({})
     """The settings to send in Configure."""
+    own_token_counter: ClassVar[bool] = False
+    """The provider was given a counter, so its tokens need not be bytes ÷ 4."""
     seed: ClassVar[int] = 0
 
     @pytest.mark.parametrize(
@@ -51,7 +53,11 @@ class ConformanceTests:
         try:
             target = target_for(provider_factory)
             with Session(
-                target, config=self.config, seed=self.seed, timeout=DEFAULT_TIMEOUT
+                target,
+                config=self.config,
+                seed=self.seed,
+                timeout=DEFAULT_TIMEOUT,
+                own_token_counter=self.own_token_counter,
             ) as held:
                 result = run_check(held, check, strict=self.strict)
         except CannotRun as error:

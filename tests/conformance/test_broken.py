@@ -5,12 +5,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from specimens import all_broken, certified, on_disk
+from specimens import all_broken, broken_kin, certified, on_disk
 from specimens.broken_reads import RanksTheWorstFirst
 from specimens.broken_writes import KeepsATombstone
+from specimens.plain import Fault, Plain
 from specimens.unusual import crowded
 
-from memory_conformance import Outcome, certify
+from memory_conformance import Outcome, Verdict, certify
 from memory_conformance._checks import CHECKS
 
 
@@ -58,6 +59,31 @@ def test_a_volatile_server_fails_only_if_it_should_be_durable(launching, durable
 def test_every_binding_requirement_with_a_check_has_a_broken_provider():
     checked = {check.requirement.id for check in CHECKS if check.requirement.part != "rulings"}
     assert checked == {requirement for requirement, _ in [*all_broken(), *on_disk.BROKEN]}
+
+
+@pytest.mark.parametrize("specimen", [broken_kin.EverythingIsFree, broken_kin.EverythingIsOneToken])
+def test_claiming_a_token_counter_does_not_excuse_a_constant(specimen):
+    expect_caught(certified(specimen(), only=["TOK"], own_token_counter=True), "TOK-02")
+
+
+@pytest.mark.parametrize("spared", [(), ("Describe", "GetCapabilities", "Configure")])
+@pytest.mark.parametrize(
+    "fault",
+    [("unknown",), ("not_found",), ("source_unavailable",), ("unknown", "no", "UNIMPLEMENTED")],
+    ids="-".join,
+)
+def test_a_provider_whose_every_call_fails_is_not_certified(fault, spared, monkeypatch):
+    class Failing(Plain):
+        def handle(self, rpc, request):
+            if rpc not in spared:
+                raise Fault(*fault)
+            return super().handle(rpc, request)
+
+    monkeypatch.setattr("memory_conformance._client._RETRY_PAUSES", ())
+    monkeypatch.setattr("memory_conformance._checks.sequences._SHRINK_SECONDS", 0)
+    report = certified(Failing())
+    assert report.verdict in (Verdict.FAILED, Verdict.COULD_NOT_RUN)
+    assert report.levels == ()
 
 
 def test_a_broken_should_only_warns_unless_strict():

@@ -2,6 +2,7 @@
 
 import pytest
 from specimens import certified, unusual
+from specimens.broken_blind_wire import SoundOnTheWire
 from specimens.plain import Plain, Reviewing
 
 from memory_conformance import Outcome, Verdict, certify
@@ -54,7 +55,7 @@ def test_the_reference_providers_certify_on_any_seed(store_url, door, seed):
         Reviewing,
         unusual.OneTypeAndScope,
         unusual.EveryOtherChoice,
-        unusual.HostCountsWords,
+        pytest.param(SoundOnTheWire, marks=pytest.mark.full),
         pytest.param(unusual.HoldsEverything, marks=pytest.mark.full),
         pytest.param(unusual.CoarseAndInPieces, marks=pytest.mark.full),
         pytest.param(unusual.OnlySomeExtensions, marks=pytest.mark.full),
@@ -62,6 +63,14 @@ def test_the_reference_providers_certify_on_any_seed(store_url, door, seed):
 )
 def test_an_unusual_provider_certifies(specimen):
     report = certified(specimen(), strict=True)
+    assert faults(report) == []
+    assert report.verdict == Verdict.CERTIFIED
+
+
+def test_a_provider_with_a_token_counter_certifies_only_if_the_run_is_told():
+    [result] = certified(unusual.HostCountsWords(), only=["TOK-01"]).having(Outcome.FAILED)
+    assert "--own-token-counter" in result.message
+    report = certified(unusual.HostCountsWords(), strict=True, own_token_counter=True)
     assert faults(report) == []
     assert report.verdict == Verdict.CERTIFIED
 

@@ -124,3 +124,14 @@ def a_project_moves_whole(p: Probe) -> None:
     p.in_project(project=new).expect_stored(wanted, scopes=["project"])
     expect(not any(source.find(record.id) for record in moved), "the old key still has a record")
     expect(bystander.find(stays), "a record of another project was moved")
+
+
+@check("CALLER-04")
+def later_pages_hide_unseen_records_too(p: Probe) -> None:
+    p.needs_scope("project")
+    mine, theirs = p.in_project(), p.in_project()
+    written = [writer.write(scope="project") for writer in (mine, theirs) * 3]
+    for view in on_each_service(mine):
+        for records in view.listings(scopes=["project"]):
+            shown = set(written).intersection(ids(records))
+            expect_equal(shown, set(written[::2]), "what List shows, of two projects' records,")

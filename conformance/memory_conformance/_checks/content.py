@@ -7,11 +7,19 @@ from memory_conformance._checks._texts import AWKWARD, TITLES, generated, of_siz
 from memory_conformance._probe import BAD_ARGUMENT, Probe, attempt, core_fields, refused
 from memory_conformance._signals import Refusal, Skip, expect, expect_equal
 from memory_conformance._targets._messages import number, text_block
+from memory_protocol._wire.content_pb2 import ContentBlock
 from memory_protocol.model import RecordResult, RecordStatus
 
+_OTHER_KINDS = ("tool_use", "tool_result", "image", "thinking", "redacted_thinking", "document")
 NOT_TEXT: dict[str, list[Any]] = {
+    **{f"text and a {kind} block": [text_block("Text."), {kind: {}}] for kind in _OTHER_KINDS},
+    "a block of no kind, then text": [{}, text_block("Text.")],
+    # Field 99, as a later version of the protocol might send.
+    "text and a block of a newer kind": [
+        text_block("Text."),
+        ContentBlock.FromString(b"\x9a\x06\0"),
+    ],
     "an image": [{"image": {"data": b"\x89PNG", "media_type": "image/png"}}],
-    "text and a document": [text_block("Text."), {"document": {"data": b"%PDF"}}],
     "a thinking block": [{"thinking": {"text": "Hmm."}}],
     "no blocks": [],
     "an empty text block": [text_block("")],

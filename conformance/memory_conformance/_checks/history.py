@@ -62,7 +62,9 @@ def a_plain_delete_erases_the_history(p: Probe) -> None:
             p.rewrite(id, "Second.", undoable=True)
             if already_deleted:
                 p.delete(id, undoable=True)
-            p.delete(id)
+            expect(p.delete(id).deleted, "a plain Delete answered deleted = false")
             expect_equal(_actions(p, id, id=id), [], "the changes left after a plain Delete")
             with refused("Undo after a plain Delete", "not_found"):
                 p.call("undo", id=id)
+            with refused("a Delete with nothing left to erase", "not_found"):
+                p.delete(id)

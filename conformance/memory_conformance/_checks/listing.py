@@ -18,16 +18,16 @@ _MANY = 130
 def list_filters_combine_with_and(p: Probe) -> None:
     written = one_of_each(p)
     for filter in ({}, *filters(p), {"types": [p.type], "status": "canonical"}):
-        records = p.listed(**filter)
         what = f"List for {worded({k: v for k, v in filter.items() if k != 'status'}) or 'all'}"
-        for record in records:
-            expect(
-                passes(record.type, record.scope, filter),
-                f"{what} shows {record.id!r}, of type {record.type} and scope {record.scope}",
-            )
-        for id, fields in written.items():
-            if passes(fields["type"], fields["scope"], filter):
-                expect(id in ids(records), f"{what} leaves out {id!r}")
+        for records in p.listings(**filter):
+            for record in records:
+                expect(
+                    passes(record.type, record.scope, filter),
+                    f"{what} shows {record.id!r}, of type {record.type} and scope {record.scope}",
+                )
+            for id, fields in written.items():
+                if passes(fields["type"], fields["scope"], filter):
+                    expect(id in ids(records), f"{what} leaves out {id!r}")
 
 
 def _paged(p: Probe, size: int, filter: dict[str, Any]) -> list[str]:

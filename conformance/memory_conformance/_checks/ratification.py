@@ -76,10 +76,14 @@ def recall_hides_a_pending_update(p: Probe) -> None:
 def list_shows_a_pending_record(p: Probe) -> None:
     record, settled = draft(p), p.write()
     p.expect_stored({record.id: {"status": PENDING}, settled: {"status": CANONICAL}})
-    for status, id in ((PENDING, record.id), (CANONICAL, settled)):
-        for filter in (p.nearby, {"types": [p.type]}):
-            records = p.listed(status=status, **filter)
-            expect(id in ids(records), f"List for {status} records leaves out {id!r}")
+    own = {PENDING: {record.id, draft(p).id}, CANONICAL: {settled, p.write()}}
+    for status, wanted in own.items():
+        for records in (
+            *p.listings(status=status, **p.nearby),
+            p.listed(status=status, types=[p.type]),
+        ):
+            missing = sorted(wanted - set(ids(records)))
+            expect(not missing, f"List for {status} records leaves out {missing}")
             others = [r.id for r in records if r.status != status]
             expect(not others, f"List for {status} records shows {others and others[0]!r}")
     p.expect_recalled([record.id, settled], include_pending=True, **p.nearby)

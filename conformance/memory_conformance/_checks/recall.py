@@ -237,3 +237,14 @@ def old_project_records_go_first(p: Probe) -> None:
         f"with room for three of four, a project record of 300 days should go before a {other} "
         f"record of 330; Recall kept {kept}",
     )
+
+
+@check("RCL-10")
+def recall_returns_something(p: Probe) -> None:
+    p = p.in_project()
+    for scope in p.scopes:
+        p.write(scope=scope)
+    expect(
+        p.recall(p.ample_budget() + 2 * sum(r.tokens for r in p.residents.values())).records,
+        "Recall returned nothing, just after a record was written in each declared scope",
+    )

@@ -66,11 +66,12 @@ def a_query_is_only_text(p: Probe) -> None:
 def a_record_needs_every_tag(p: Probe) -> None:
     p.needs("details")
     red, blue = p.word(), p.word()
-    both, one = p.write(tags=[red, blue]), p.write(tags=[red])
+    both, _, one = p.write(tags=[red, blue]), p.write(), p.write(tags=[red])
     p.write(tags=[f"{red}x", blue.upper()])
     for tags, wanted in (([red], {both, one}), ([blue, red], {both}), ([red, p.word()], set())):
         expect_equal(set(p.recalled(tags=tags)), wanted, f"Recall for the tags {tags}")
-        expect_equal(set(ids(p.listed(tags=tags))), wanted, f"List for the tags {tags}")
+        for records in p.listings(tags=tags):
+            expect_equal(set(ids(records)), wanted, f"List for the tags {tags}")
 
 
 @check("SEARCH-04")

@@ -25,12 +25,14 @@ def _default_count(text: str) -> int:
 
 @check("TOK-01")
 def tokens_are_bytes_over_four(p: Probe) -> None:
+    if p.session.own_token_counter:
+        raise Skip("the run was told that the provider has its own token counter")
     counts = [p.get(p.write(text)).tokens for text in _SHAPES]
-    if max(counts) != min(counts) or abs(counts[0] - 100) > 10:
-        raise Skip(
-            f"three texts of 400 bytes count as {counts} tokens, not 100 each: "
-            "that conforms only if the provider's host supplies a counter"
-        )
+    expect(
+        counts == list(map(_default_count, _SHAPES)),
+        f"three texts of 400 bytes count as {counts} tokens, not 100 each; "
+        "if the provider was given a counter, pass --own-token-counter",
+    )
     written = {p.write(text, title="A title"): text for text in _SAMPLES}
     p.expect_stored({id: {"tokens": _default_count(text)} for id, text in written.items()})
     for id, text in written.items():
@@ -42,8 +44,11 @@ def tokens_are_bytes_over_four(p: Probe) -> None:
 def tokens_follow_the_content_alone(p: Probe) -> None:
     short, long = "A few plain words.", "A few plain words, and then more. " * 25
     first, second = p.write(short), p.write(long)
-    few, many = p.get(first).tokens, p.get(second).tokens
-    expect(0 < few < many, f"{len(short)} bytes count as {few} tokens, and {len(long)} as {many}")
+    few, some, many = (p.get(id).tokens for id in (first, p.write(long[:170]), second))
+    expect(
+        0 < few < some < many,
+        f"{len(short)}, 170 and {len(long)} bytes count as {few}, {some} and {many} tokens",
+    )
     titled = p.write(short, title="A title, which is not content and so does not count")
     expect_equal(p.get(titled).tokens, few, "tokens, for the same content under a title,")
     p.rewrite(first, long)

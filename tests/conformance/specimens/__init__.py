@@ -35,6 +35,9 @@ def target_of(provider):
     if isinstance(provider, Plain):
         with serving(provider) as address:
             yield address
+    elif hasattr(provider, "serving"):
+        with provider.serving() as address:
+            yield address
     else:
         yield lambda: provider
 

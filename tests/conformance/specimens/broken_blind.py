@@ -5,20 +5,14 @@
 
 import itertools
 import re
-import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 
-import grpc
-from google.rpc import status_pb2
-
 from memory_protocol import MemoryProvider, StoreProvider, errors, model, rules
-from memory_protocol._wire import memory_pb2
-from memory_protocol.grpc import Server
 from memory_providers import InMemoryStore
+from specimens import breaks
 
 
 class Sound(MemoryProvider):
@@ -105,19 +99,17 @@ class Sound(MemoryProvider):
         return [r for r in self.passing(request) if pending or r.status == "canonical"]
 
 
+@breaks("TXT-01")
 class UpdateTranslatesNewlines(Sound):
     """Update rewrites the file in text mode."""
-
-    breaks = "TXT-01"
 
     def revised(self, old, request):
         return super().revised(old, replace(request, content=request.content.replace("\r\n", "\n")))
 
 
+@breaks("TXT-03")
 class UpdateOverflowsItsColumn(Sound):
     """Only Record knows that the column holds 65,535 bytes."""
-
-    breaks = "TXT-03"
 
     def record(self, request):
         if len(request.content.encode()) > 65_535:
@@ -129,28 +121,25 @@ class UpdateOverflowsItsColumn(Sound):
         return super().revised(old, replace(request, content=kept))
 
 
+@breaks("TOK-01")
 class UpdateCountsCharacters(Sound):
     """Update has its own copy of the formula, without the encoding."""
-
-    breaks = "TOK-01"
 
     def revised(self, old, request):
         return replace(super().revised(old, request), tokens=(len(request.content) + 3) // 4)
 
 
+@breaks("LST-01")
 class CursorForgetsTheScopes(Sound):
     """Later pages take their filters from the cursor, which holds only the types."""
-
-    breaks = "LST-01"
 
     def list_records(self, request):
         return super().list_records(replace(request, scopes=()) if request.page_token else request)
 
 
+@breaks("RCL-02")
 class FiltersLackBrackets(Sound):
     """`type = a OR type = b AND scope IN (…)`."""
-
-    breaks = "RCL-02"
 
     def candidates(self, request):
         if len(request.types) < 2:
@@ -160,10 +149,9 @@ class FiltersLackBrackets(Sound):
         return unscoped + last
 
 
+@breaks("WRT-02")
 class RecallCacheOutlivesUpdate(Sound):
     """The cache is dropped when the set of ids changes."""
-
-    breaks = "WRT-02"
 
     def __init__(self):
         super().__init__()
@@ -186,10 +174,9 @@ class RecallCacheOutlivesUpdate(Sound):
             return super().delete_record(request)
 
 
+@breaks("ID-03")
 class SuffixesSortAsText(Sound):
     """The highest suffix is found as text, so 9 beats 10 and `id-10` is given twice."""
-
-    breaks = "ID-03"
 
     def free_id(self, slug):
         if slug not in self.rows:
@@ -199,10 +186,9 @@ class SuffixesSortAsText(Sound):
         return rules.with_suffix(slug, int(highest) + 1)
 
 
+@breaks("CON-02")
 class UpdateWritesBackAnOldTitle(Sound):
     """It checks that the record still exists, but keeps the title that it read before the lock."""
-
-    breaks = "CON-02"
 
     def update_record(self, request):
         new = self.revised(self.get_record(request), request)
@@ -212,20 +198,18 @@ class UpdateWritesBackAnOldTitle(Sound):
             return self.save(replace(new, updated_at=datetime.now(UTC)))
 
 
+@breaks("LNK-01")
 class LastLinkNeverGoes(Sound):
     """An empty list of links is taken for "no change"."""
-
-    breaks = "LNK-01"
 
     def revised(self, old, request):
         new = super().revised(old, request)
         return replace(new, links=new.links or old.links)
 
 
+@breaks("RAT-02")
 class ScopeIndexHoldsPendingRecords(Sound):
     """Recall by scope goes through an index that knows no status."""
-
-    breaks = "RAT-02"
 
     def get_capabilities(self):
         return model.Capabilities(ratification=True)
@@ -247,10 +231,9 @@ class ScopeIndexHoldsPendingRecords(Sound):
         return self.passing(request) if request.scopes else super().candidates(request)
 
 
+@breaks("ERR-01")
 class DeleteMatchesWithLike(Sound):
     """`DELETE … WHERE id LIKE ?`, with `%` escaped and `_` forgotten."""
-
-    breaks = "ERR-01"
 
     def delete_record(self, request):
         pattern = re.escape(request.id).replace("_", ".")
@@ -260,93 +243,12 @@ class DeleteMatchesWithLike(Sound):
             return super().delete_record(replace(request, id=id))
 
 
+@breaks("SEARCH-04")
 class ListReadsOneTag(StoreProvider):
     """List has an index for one tag, and never applies the others."""
-
-    breaks = "SEARCH-04"
 
     def __init__(self):
         super().__init__(InMemoryStore())
 
     def list_records(self, request):
         return super().list_records(replace(request, tags=request.tags[:1]))
-
-
-class SoundOnTheWire(grpc.GenericRpcHandler):
-    """Relays the core's calls to `Sound`, so that a subclass can get the wire wrong."""
-
-    def __init__(self, channel):
-        self.channel = channel
-
-    def service(self, details):
-        if not details.method.startswith("/pluggableharness."):
-            return None
-        name = details.method.rpartition("/")[2]
-
-        def relay(data, context):
-            request = getattr(memory_pb2, f"{name}Request").FromString(data)
-            self.read(name, request)
-            try:
-                return self.channel.unary_unary(details.method)(request.SerializeToString())
-            except grpc.RpcError as error:
-                if trailer := dict(error.trailing_metadata()).get("grpc-status-details-bin"):
-                    status = status_pb2.Status.FromString(trailer)
-                    self.refuse(status)
-                    trailer = status.SerializeToString()
-                    context.set_trailing_metadata([("grpc-status-details-bin", trailer)])
-                context.abort(error.code(), error.details())
-
-        return grpc.unary_unary_rpc_method_handler(relay)
-
-    def read(self, name, request):
-        pass
-
-    def refuse(self, status):
-        pass
-
-
-class UpdateJoinsBlocksWithNewlines(SoundOnTheWire):
-    breaks = "TXT-02"
-
-    def read(self, name, request):
-        if name == "UpdateRecord":
-            for block in request.content[:-1]:
-                if block.HasField("text"):
-                    block.text.text += "\n"
-
-
-class SkipsBlocksOfNoKnownKind(SoundOnTheWire):
-    """It refuses the kinds that it knows, and a block of a newer kind falls through the switch."""
-
-    breaks = "TXT-05"
-
-    def read(self, name, request):
-        if name in ("Record", "UpdateRecord"):
-            known = [block for block in request.content if block.WhichOneof("block")]
-            request.ClearField("content")
-            request.content.extend(known)
-
-
-class NumbersCategoriesInTableOrder(SoundOnTheWire):
-    """`invalid_scope` is third in the specification's table, but 7 in the enum."""
-
-    breaks = "ERR-03"
-
-    def refuse(self, status):
-        error = memory_pb2.MemoryError()
-        for detail in status.details:
-            if detail.Unpack(error) and error.category == 7:
-                error.category = 3
-                detail.Pack(error)
-
-
-def serve(relay, address):
-    with Server(Sound(), "127.0.0.1:0") as inner, grpc.insecure_channel(inner.address) as channel:
-        server = grpc.server(ThreadPoolExecutor(16), handlers=[relay(channel)])
-        server.add_insecure_port(address)
-        server.start()
-        server.wait_for_termination()
-
-
-if __name__ == "__main__":
-    serve(globals()[sys.argv[1]], sys.argv[2])
