@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memory_protocol import _engine
 from memory_protocol._engine.workspace import Workspace
-from memory_protocol._recall.candidate import Candidates
+from memory_protocol._recall.candidate import Candidate, Candidates
 from memory_protocol._recall.dates import Period, periods_in
 from memory_protocol._recall.related import widened
 from memory_protocol._recall.strict import keep_strong
@@ -78,7 +78,7 @@ def _add_text(
     scale = share / (max(scores, default=0.0) or 1.0)
     for card, score in zip(cards, scores, strict=True):
         if score:
-            candidate = candidates.of(card)
+            candidate = candidates[card.key] = Candidate(card)
             candidate.text, candidate.query_terms = score * scale, counted
 
 

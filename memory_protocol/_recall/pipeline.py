@@ -14,7 +14,7 @@ from memory_protocol._recall.weigh import by_relevance, by_weight, heaviest
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import LeftOut, MemoryRecord, RecallRequest, RecallResult
 from memory_protocol.rules._derive import amended
-from memory_protocol.rules._limits import MAX_CONTENT_BYTES, check_tags, within_message
+from memory_protocol.rules._limits import MAX_CONTENT_BYTES, MAX_MESSAGE_BYTES, check_tags, message_bytes
 from memory_protocol.rules._salience import salience_at
 from memory_protocol.rules._tokens import pack
 from memory_protocol.store._card import TAG
@@ -95,24 +95,29 @@ def _result(
     left_out: list[Candidate],
 ) -> RecallResult:
     chosen = {candidate.card.key: candidate for candidate in taken}
-    now, policy = workspace.now, workspace.policy
-    scored = (
-        amended(
-            record,
-            salience=salience_at(record, now, policy),
-            relevance_score=chosen[record.id].relevance,
-            score=chosen[record.id].explained() if request.explain else None,
-        )
-        for record in workspace.each_record([candidate.card for candidate in taken])
-    )
-    # Packed once more, because a record may have grown since its card was read.
-    records, _ = pack(within_message(scored), budget)
-    if len(records) < len(taken):
-        returned = {record.id for record in records}
-        left_out = [c for c in taken if c.card.key not in returned] + left_out
-    named = workspace.each_record([candidate.card for candidate in left_out[:_NAMED_LEFT_OUT]])
+    fitting, mentions, room = list[MemoryRecord](), list[LeftOut](), MAX_MESSAGE_BYTES
+    cards = [candidate.card for candidate in (*taken, *left_out[:_NAMED_LEFT_OUT])]
+    for record in workspace.each_record(cards):
+        if candidate := chosen.get(record.id):
+            record = amended(
+                record,
+                salience=salience_at(record, workspace.now, workspace.policy),
+                relevance_score=candidate.relevance,
+                score=candidate.explained() if request.explain else None,
+            )
+            # The budget is checked again, as a record may have grown since its card was read.
+            size = message_bytes(record)
+            if record.tokens <= budget and size <= room:
+                fitting.append(record)
+                budget, room = budget - record.tokens, room - size
+                continue
+        if len(mentions) == _NAMED_LEFT_OUT:
+            break
+        mentions.append(_mention(record))
     return RecallResult(
-        records=tuple(records), left_out=tuple(map(_mention, named)), left_out_count=len(left_out)
+        records=tuple(fitting),
+        left_out=tuple(mentions),
+        left_out_count=len(taken) + len(left_out) - len(fitting),
     )
 
 

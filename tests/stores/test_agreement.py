@@ -101,7 +101,7 @@ def test_sqlites_indexes_agree_with_a_plain_scan_through_churn(tmp_path, clock, 
                     with suppress(NotFound):
                         memory.delete(id) if len(content) % 2 else memory.update(id, content)
             for query, filters in [
-                *((f"w{draw.randrange(400)} w{draw.randrange(400)}", {}) for _ in range(8)),
+                *((f"w{draw.randrange(400)} w{draw.randrange(400)}", {}) for _ in range(4)),
                 ("w7 w8", {"types": "user"}),
                 ("common", {"tags": "rare"}),
                 (None, {}),

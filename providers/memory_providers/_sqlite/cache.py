@@ -1,43 +1,19 @@
-"""What a warm process keeps between searches, held true by the `edits` table."""
-
-from __future__ import annotations
+"""What a process keeps between searches, held true by the `edits` table."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from sqlite3 import Connection, DatabaseError
 
 from memory_protocol.store import Card
+from memory_providers._sqlite.resident import Matrix, Resident
 from memory_providers._sqlite.writer import KEPT_EDITS
 
-# About 60 MB.
-_MOST_CACHED_TERMS = 600_000
-_CARD_OVERHEAD_TERMS = 10
+# Sizes are in terms, at about 100 bytes each, and a card costs ten besides its own.
+_MOST_CACHED, _MOST_RESIDENT, _CARD_SIZE = 400_000, 600_000, 10
+# Reading a whole shelf in costs about as much as fifty searches, so a hook never should.
+_SEARCHES_UNTIL_RESIDENT = 8
 _WHERE_ID_IN = "WHERE id IN (SELECT value FROM json_each(?))"
-
-Holders = dict[str, list[int]]
-
-
-class Matrix:
-    """One shelf's vectors from one embedder, end to end."""
-
-    def __init__(self) -> None:
-        self.ids: list[int] = []
-        self.data = bytearray()
-        self._rows: dict[int, int] = {}
-
-    def add(self, id: int, vector: bytes) -> None:
-        self._rows[id] = len(self.ids)
-        self.ids.append(id)
-        self.data += vector
-
-    def discard(self, id: int) -> None:
-        if (row := self._rows.pop(id, None)) is None:
-            return
-        width = len(self.data) // len(self.ids)
-        if (last := self.ids.pop()) != id:
-            self.ids[row], self._rows[last] = last, row
-            self.data[row * width : (row + 1) * width] = self.data[-width:]
-        del self.data[-width:]
 
 
 class Cache:
@@ -45,53 +21,71 @@ class Cache:
 
     def __init__(self) -> None:
         self._cards: dict[int, Card] = {}
-        self._cached_terms = 0
+        self._cached_size = 0
+        self._residents: dict[int, Resident] = {}
+        self._resident_sizes: dict[int, int] = {}
+        self._searches: Counter[int] = Counter()
         self._matrices: dict[tuple[int, str], Matrix] = {}
-        self._unposted: dict[int, Holders] = {}
-        self._last_entry = self._last_edit = self._last_posted = self._last_inverted = 0
+        self._last_entry = self._last_edit = self._last_posted = 0
 
     def sync(self, connection: Connection) -> None:
         [(last_entry, last_edit, last_posted, _)] = connection.execute("SELECT * FROM progress")
         if (last_entry, last_edit) == (self._last_entry, self._last_edit):
             return
-        behind = last_edit - self._last_edit
-        if not 0 <= behind <= KEPT_EDITS or last_entry < self._last_entry:
+        if last_posted != self._last_posted:
+            self._residents = {
+                s: r for s, r in self._residents.items() if s in self._resident_sizes
+            }
+        if not 0 <= last_entry - self._last_entry <= KEPT_EDITS:
+            self._forget_residents()
+        if not 0 <= last_edit - self._last_edit <= KEPT_EDITS or last_entry < self._last_entry:
+            self._forget_residents()
             self._cards.clear()
             self._matrices.clear()
-        elif self._cards or self._matrices:
-            self._apply_edits(connection)
-        if behind or last_posted != self._last_posted or last_entry < self._last_entry:
-            self._unposted, self._last_inverted = {}, last_posted
+        elif self._cards or self._matrices or self._residents:
+            self._catch_up(connection)
         self._last_entry, self._last_edit, self._last_posted = last_entry, last_edit, last_posted
 
     def cards(self, connection: Connection, ids: Sequence[int]) -> list[Card]:
         """The cards of these entries, which must exist."""
-        if self._cached_terms > _MOST_CACHED_TERMS:
-            self._cards.clear()
-            self._cached_terms = 0
+        if self._cached_size > _MOST_CACHED:
+            self._cards = {id: c for r in self._residents.values() for id, c in r.cards.items()}
+            self._cached_size = 0
         cards = self._cards
         if missing := [id for id in ids if id not in cards]:
             sql = f"SELECT id, card FROM entries {_WHERE_ID_IN}"
             for id, text in connection.execute(sql, (json.dumps(missing),)):
                 card = cards[id] = Card.loads(text)
-                self._cached_terms += len(card.terms) + _CARD_OVERHEAD_TERMS
+                self._cached_size += len(card.terms) + _CARD_SIZE
         try:
             return [cards[id] for id in ids]
         except KeyError:
             raise DatabaseError("an index names a missing entry") from None
 
-    def unposted(self, connection: Connection, shelves: Iterable[int]) -> list[Holders]:
-        """For each shelf, the entries that the postings don't cover yet, by term."""
-        if self._last_inverted < self._last_entry:
-            sql = "SELECT id, shelf FROM entries NOT INDEXED WHERE id > ? AND shelf NOT NULL"
-            rows = connection.execute(sql, (self._last_inverted,)).fetchall()
-            cards = self.cards(connection, [id for id, _ in rows])
-            for (id, shelf), card in zip(rows, cards, strict=True):
-                holders = self._unposted.setdefault(shelf, {})
-                for term in card.terms:
-                    holders.setdefault(term, []).append(id)
-            self._last_inverted = self._last_entry
-        return [self._unposted[shelf] for shelf in shelves if shelf in self._unposted]
+    def resident(self, connection: Connection, shelf: int, records: int, length: int) -> Resident:
+        """All of a shelf, if it is often searched and fits; else what is not yet posted."""
+        self._searches[shelf] += 1
+        size, sizes = length + _CARD_SIZE * records, self._resident_sizes
+        was_whole = sizes.pop(shelf, None) is not None
+        is_whole = self._searches[shelf] > _SEARCHES_UNTIL_RESIDENT and (
+            size + sum(sizes.values()) <= _MOST_RESIDENT
+        )
+        if is_whole != was_whole or shelf not in self._residents:
+            self._residents.pop(shelf, None)
+            resident = Resident(after=0 if is_whole else self._last_posted)
+            source = "INDEXED BY by_time" if is_whole else "NOT INDEXED"
+            sql = f"SELECT id FROM entries {source} WHERE shelf = ? AND id > ?"
+            ids = [id for (id,) in connection.execute(sql, (shelf, resident.after))]
+            for id, card in zip(ids, self.cards(connection, ids), strict=True):
+                resident.add(id, card)
+            self._residents[shelf] = resident
+        if is_whole:
+            sizes[shelf] = size
+        return self._residents[shelf]
+
+    def whole(self, shelf: int) -> Resident | None:
+        """The shelf, if all of it is in memory."""
+        return self._residents[shelf] if shelf in self._resident_sizes else None
 
     def matrix(self, connection: Connection, shelf: int, embedder: str) -> Matrix:
         if (shelf, embedder) not in self._matrices:
@@ -102,18 +96,30 @@ class Cache:
             self._matrices[shelf, embedder] = matrix
         return self._matrices[shelf, embedder]
 
-    def _apply_edits(self, connection: Connection) -> None:
+    def _forget_residents(self) -> None:
+        self._residents.clear()
+        self._resident_sizes.clear()
+        self._searches.clear()
+
+    def _catch_up(self, connection: Connection) -> None:
+        """Drop what was edited, then read it and what is new. Doing it twice is harmless."""
         sql = "SELECT DISTINCT entry FROM edits WHERE serial > ? AND entry <= ?"
         edited = [id for (id,) in connection.execute(sql, (self._last_edit, self._last_entry))]
+        indexes: list[Resident | Matrix] = [*self._residents.values(), *self._matrices.values()]
         for id in edited:
             self._cards.pop(id, None)
-            for matrix in self._matrices.values():
+            for index in indexes:
+                index.discard(id)
+        if not indexes:
+            return
+        columns = "SELECT id, shelf, embedder, vector FROM entries"
+        for id, shelf, embedder, vector in connection.execute(
+            f"{columns} {_WHERE_ID_IN} UNION ALL {columns} WHERE id > ?",
+            (json.dumps(edited), self._last_entry),
+        ):
+            if matrix := self._matrices.get((shelf, embedder)):
                 matrix.discard(id)
-        if self._matrices:
-            columns = "SELECT id, shelf, embedder, vector FROM entries"
-            for id, shelf, embedder, vector in connection.execute(
-                f"{columns} {_WHERE_ID_IN} UNION ALL {columns} WHERE id > ?",
-                (json.dumps(edited), self._last_entry),
-            ):
-                if (shelf, embedder) in self._matrices:
-                    self._matrices[shelf, embedder].add(id, vector)
+                matrix.add(id, vector)
+            if (resident := self._residents.get(shelf)) and id > resident.after:
+                resident.discard(id)
+                resident.add(id, *self.cards(connection, [id]))

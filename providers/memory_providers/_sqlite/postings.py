@@ -20,6 +20,8 @@ POSTING_BYTES = 8
 _BLOCK_POSTINGS = 104
 _BLOCK_BYTES = _BLOCK_POSTINGS * POSTING_BYTES
 
+Columns = tuple[Sequence[int], Sequence[int], Sequence[int]]
+
 
 def post(connection: Connection, cards: Iterable[tuple[int, int, Card]]) -> None:
     """Append `(entry, shelf, card)`s, whose entries are in order and later than all posted."""
@@ -79,6 +81,8 @@ def frequencies(
     connection: Connection, shelves: Sequence[int], terms: Sequence[str]
 ) -> dict[str, int]:
     """How many posted entries hold each term."""
+    if not shelves:
+        return {}
     rows = connection.execute(
         f"SELECT term, sum(length(block)) / {POSTING_BYTES} FROM postings "
         f"WHERE shelf IN ({marks(shelves)}) AND term IN ({marks(terms)}) GROUP BY term",
@@ -87,9 +91,7 @@ def frequencies(
     return dict(rows)
 
 
-def read(
-    connection: Connection, shelves: Sequence[int], term: str, most: int
-) -> Iterator[tuple[Sequence[int], Sequence[int], Sequence[int]]]:
+def read(connection: Connection, shelves: Sequence[int], term: str, most: int) -> Iterator[Columns]:
     """By shelf: the latest `most` or so entries with `term`, its counts, and their lengths."""
     for shelf in shelves:
         blocks = connection.execute(

@@ -20,12 +20,13 @@ from memory_protocol.store import (
 )
 from memory_providers._sqlite import postings
 from memory_providers._sqlite.cache import Cache
+from memory_providers._sqlite.resident import Resident
 from memory_providers._sqlite.sql import card_conditions, conditions, select, select_shelves
 
-# The postings that may bring in new candidates, heaviest terms first: a twentieth of the records,
-# within these bounds. The other terms only add to the candidates found so far.
-_FEWEST_OPEN_POSTINGS, _MOST_OPEN_POSTINGS = 1500, 40_000
-_REFINING_FACTOR = 4
+# How many postings may bring in new candidates, heaviest terms first: a twentieth of the records,
+# within these bounds. Commoner words only add to those found. The SDK then scores them in full.
+_POSTINGS_A_CANDIDATE, _MOST_OPEN_POSTINGS = 8, 40_000
+_REFINING_FACTOR = 6
 _EVERY_POSTING = 1 << 40
 
 
@@ -41,49 +42,62 @@ class Search:
         columns = "id, audience, state, records, length"
         self._shelves = connection.execute(*select_shelves(columns, everyone)).fetchall()
         self._shelf_ids = [shelf[0] for shelf in self._shelves]
+        self._residents: list[Resident] = []
+        self._posted: list[int] = []
         self._is_narrowed = selection.scopes is not None or card_conditions(selection)[0] != "1"
 
     def text(self, terms: Mapping[str, float]) -> TextMatches:
-        posted = postings.frequencies(self._connection, self._shelf_ids, list(terms))
-        frequencies, unposted = dict(posted), set[int]()
-        for holders in self._cache.unposted(self._connection, self._shelf_ids):
-            for term in holders.keys() & terms.keys():
-                frequencies[term] = frequencies.get(term, 0) + len(holders[term])
-                unposted.update(holders[term])
+        self._residents = [
+            self._cache.resident(self._connection, id, records, length)
+            for id, _, _, records, length in self._shelves
+        ]
+        self._posted = [s for s, r in zip(self._shelf_ids, self._residents, strict=True) if r.after]
+        frequencies = postings.frequencies(self._connection, self._posted, list(terms))
+        for resident in self._residents:
+            for term in resident.postings.keys() & terms.keys():
+                frequencies[term] = frequencies.get(term, 0) + len(resident.postings[term][0])
         records, length = (sum(shelf[column] for shelf in self._shelves) for column in (3, 4))
         statistics = TermStatistics(records, length, frequencies, terms)
-        fresh_cards = self._cache.cards(self._connection, list(unposted))
-        fresh = dict(zip(unposted, statistics.scores(fresh_cards), strict=True))
 
-        budget = min(max(records // 20, _FEWEST_OPEN_POSTINGS), _MOST_OPEN_POSTINGS)
-        scores = self._text_scores(statistics, posted, budget) | fresh
+        budget = min(max(records // 20, _POSTINGS_A_CANDIDATE * self._limit), _MOST_OPEN_POSTINGS)
+        scores, common = self._open_scores(statistics, budget)
+        own_words = [term for term in common if terms[term] == 1]
+        self._refine(scores, statistics, own_words, _REFINING_FACTOR * budget)
         ids = self._best_admitted(scores)
-        was_cut = sum(posted.values()) > budget or len(scores) > 4 * self._limit
+        was_cut = sum(frequencies.values()) > budget or len(scores) > 4 * self._limit
         if self._is_narrowed and len(ids) < self._limit and was_cut:
             # The filter is a narrow one, and a limit must never hide what passes it.
             scores = dict.fromkeys(self._admitted(), 0.0)
             self._refine(scores, statistics, list(statistics.weights()), _EVERY_POSTING)
-            scores |= {id: score for id, score in fresh.items() if id in scores}
             ids = self._best({id: score for id, score in scores.items() if score}, self._limit)
         return TextMatches(self._cache.cards(self._connection, ids), statistics)
 
-    def _text_scores(
-        self, statistics: TermStatistics, posted: dict[str, int], budget: int
-    ) -> dict[int, float]:
+    def _open_scores(
+        self, statistics: TermStatistics, budget: int
+    ) -> tuple[dict[int, float], list[str]]:
+        """Scores from the terms that fit the budget, and the terms that were too common to."""
         scores: dict[int, float] = {}
-        weights, (a, b) = statistics.weights(), statistics.damping()
-        terms = [term for term in weights if term in posted]
-        room, so_far = max(budget, 4 * min(self._limit, budget)), scores.get
-        while terms and (posted[terms[0]] <= room or len(scores) < self._limit):
-            weight = weights[term := terms.pop(0)]
-            for ids, counts, lengths in postings.read(
-                self._connection, self._shelf_ids, term, budget
-            ):
+        a, b = statistics.damping()
+        room, so_far, common = budget, scores.get, []
+        for term, weight in statistics.weights().items():
+            if statistics.frequencies[term] > room and len(scores) >= self._limit:
+                common.append(term)
+                continue
+            for ids, counts, lengths in self._postings(term, budget):
                 for id, count, length in zip(ids, counts, lengths, strict=True):
                     scores[id] = so_far(id, 0.0) + weight * count / (count + a + b * length)
                 room -= len(ids)
-        self._refine(scores, statistics, terms, _REFINING_FACTOR * budget)
-        return scores
+        return scores, common
+
+    def _postings(self, term: str, most: int) -> Iterator[postings.Columns]:
+        for resident in self._residents:
+            if columns := resident.postings.get(term):
+                ids, counts, lengths = columns
+                yield (
+                    columns if len(ids) <= most else (ids[-most:], counts[-most:], lengths[-most:])
+                )
+        if self._posted:
+            yield from postings.read(self._connection, self._posted, term, most)
 
     def _refine(
         self, scores: dict[int, float], statistics: TermStatistics, terms: list[str], room: int
@@ -94,9 +108,7 @@ class Search:
         for term in terms:
             if room <= 0:
                 return
-            for ids, counts, lengths in postings.read(
-                self._connection, self._shelf_ids, term, room
-            ):
+            for ids, counts, lengths in self._postings(term, room):
                 for id in scored.intersection(ids):
                     count = counts[at := bisect_left(ids, id)]
                     scores[id] += weights[term] * count / (count + a + b * lengths[at])
@@ -163,21 +175,22 @@ class Search:
 
     def around(self, cards: Sequence[Card], reach: int) -> list[list[Card]]:
         shelf_of = {(audience, state): id for id, audience, state, *_ in self._shelves}
+        return [self._window(shelf_of.get((c.audience, c.state), 0), c, reach) for c in cards]
+
+    def _window(self, shelf: int, card: Card, reach: int) -> list[Card]:
+        if resident := self._cache.whole(shelf):
+            return resident.around(card, reach)
         near = "SELECT id FROM entries WHERE shelf = ? AND (created, key)"
-        sides = (
-            f"{near} < (?, ?) ORDER BY created DESC, key DESC LIMIT ?",
-            f"{near} > (?, ?) ORDER BY created, key LIMIT ?",
+        before, after = (
+            [id for (id,) in self._connection.execute(sql, (shelf, card.created, card.key, reach))]
+            for sql in (
+                f"{near} < (?, ?) ORDER BY created DESC, key DESC LIMIT ?",
+                f"{near} > (?, ?) ORDER BY created, key LIMIT ?",
+            )
         )
-        found = []
-        for card in cards:
-            values = shelf_of.get((card.audience, card.state)), card.created, card.key, reach
-            found.append([[id for (id,) in self._connection.execute(s, values)] for s in sides])
-        ids = [id for before, after in found for id in (*before, *after)]
-        card_of = dict(zip(ids, self._cache.cards(self._connection, ids), strict=True)).__getitem__
-        return [
-            [*map(card_of, reversed(before)), card, *map(card_of, after)]
-            for card, (before, after) in zip(cards, found, strict=True)
-        ]
+        window = self._cache.cards(self._connection, [*reversed(before), *after])
+        window.insert(len(before), card)
+        return window
 
     def _best_admitted(self, scores: dict[int, float]) -> list[int]:
         if not self._is_narrowed:
