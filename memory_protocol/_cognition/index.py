@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from itertools import chain, islice
+from itertools import islice
 from math import prod
 
 from memory_protocol._cognition.likeness import Trace
 from memory_protocol._cognition.subjects import TROUBLE
 from memory_protocol.store._matches import cosines
 
-_CANDIDATES = 12
 _PROBED = 128
 """Of a subject's holders, the latest so many are looked at."""
 _PROBES_A_RECORD = 1500
@@ -64,25 +63,28 @@ class Index:
             for subject in sorted(subjects)
         )
 
-    def candidates(self, trace: Trace) -> list[Trace]:
-        numbers = self._by_subjects(trace.subjects)
+    def candidates(self, trace: Trace, count: int) -> list[Trace]:
+        numbers = self._by_subjects(trace.subjects, count)
         if trace.vector:
-            numbers += self._vectors.nearest(trace.vector)
+            numbers += self._vectors.nearest(trace.vector, count)
         found = map(self._traces.__getitem__, dict.fromkeys(numbers))
         return [other for other in found if other.key != trace.key]
 
-    def _by_subjects(self, subjects: tuple[str, ...]) -> list[int]:
+    def _by_subjects(self, subjects: tuple[str, ...], count: int) -> list[int]:
         """Those that share the most pairs of subjects. Rare subjects are tried first."""
         known = sorted(filter(None, map(self._holders.get, subjects)), key=len)
         if len(subjects) == 1:
-            return [n for holders in known for n in islice(reversed(holders), _CANDIDATES)]
-        pairs: Counter[int] = Counter()
+            return [n for holders in known for n in islice(reversed(holders), count)]
+        hits: list[int] = []
         room = _PROBES_A_RECORD
         while len(known) > 1 and room > 0:
-            probed = list(islice(reversed(known.pop(0)), _PROBED))
-            pairs.update(chain.from_iterable(filter(h.__contains__, probed) for h in known))
+            probed = list(islice(reversed(known.pop(0)), max(_PROBED, count)))
+            for holders in known:
+                hits += holders.keys() & probed
             room -= len(probed) * len(known)
-        return sorted(pairs, key=pairs.__getitem__, reverse=True)[:_CANDIDATES]
+        hits.sort(reverse=True)  # Of equals, the latest.
+        pairs = Counter(hits)
+        return sorted(pairs, key=pairs.__getitem__, reverse=True)[:count]
 
 
 class _Cells:
@@ -101,12 +103,12 @@ class _Cells:
         numbers.append(number)
         vectors += vector
 
-    def nearest(self, vector: bytes) -> list[int]:
-        read = _CELLS_READ if len(self._cells) == _PIVOTS else _CANDIDATES
+    def nearest(self, vector: bytes, count: int) -> list[int]:
+        read = _CELLS_READ if len(self._cells) == _PIVOTS else count
         cells = [self._cells[row] for row in _nearest_rows(vector, self._pivots, read)]
         numbers = [n for members, _ in cells for n in members[-_READ_OF_A_CELL:]]
         matrix = b"".join(vectors[-_READ_OF_A_CELL * len(vector) :] for _, vectors in cells)
-        return [numbers[row] for row in _nearest_rows(vector, matrix, _CANDIDATES)]
+        return [numbers[row] for row in _nearest_rows(vector, matrix, count)]
 
 
 def _nearest_rows(vector: bytes, matrix: bytes | bytearray, count: int) -> list[int]:

@@ -16,14 +16,15 @@ from memory_protocol.store._card import IN_REVIEW, SOURCE
 from memory_protocol.store._entry import Card, State
 from memory_protocol.store._matches import cosines
 
-WORD_DISTANCE = 1.6
-"""Records at a MiniLM cosine of 1 - d overlap in their subjects by about 1 - 1.6 d."""
+_AMPLE_SUBJECTS = 16
+"""Sharing so many halves a distance: at a cosine of 0.75, short texts share 0.7 and long 0.5."""
 _RELATED_DISTANCE = 1.6
 """Episodes of one lesson may be this many times further apart than the ends of a waypoint."""
 _UNRELATED_DISTANCE = 2.8
 """Vectors this many times further apart overrule shared words."""
-_MOST_OF_IT = 0.6
-_SOME_OF_IT = 0.2
+_MOST_OF_IT = 0.5
+_MUCH_OF_IT = 0.35
+_SOME_OF_IT = 0.16
 _CHANCE = 0.05
 
 Group = tuple[str, str]
@@ -67,23 +68,29 @@ class Likeness:
         self.trace = trace
         self._subjects = frozenset(trace.subjects)
         self._distance = 1 - policy.waypoint_similarity
+        self._related = 1 - _RELATED_DISTANCE * self._distance
         self._expected = expected
 
     def nearest(self, others: Sequence[Trace]) -> list[tuple[float, Trace]]:
-        """Each of `others` with its similarity, on the scale of cosines, the most similar first."""
+        """Those that may be related, the nearest first, with similarities scaled as cosines."""
         shared, size = self._subjects.intersection, len(self._subjects)
         by_meaning = self._cosines(others)
         scored = []
         for other in others:
-            if (similarity := by_meaning.get(other.key)) is None:
-                overlap = len(shared(other.subjects)) / sqrt(size * len(other.subjects) or 1)
-                similarity = 1 - (1 - overlap) / WORD_DISTANCE if overlap else 0.0
+            count, similarity = len(shared(other.subjects)), by_meaning.get(other.key)
+            # A little under the share that a group needs, which is an average over its members.
+            shares_some = count - 1 >= 0.8 * _SOME_OF_IT * ((size + len(other.subjects)) / 2 - 1)
+            if not (count and shares_some) and (similarity is None or similarity < self._related):
+                continue
+            if similarity is None:
+                overlap = count / sqrt(size * len(other.subjects))
+                similarity = 1 - (1 - overlap) / (1 + count / _AMPLE_SUBJECTS)
             scored.append((similarity, other))
         return sorted(scored, key=lambda pair: (-pair[0], pair[1]))
 
     def kin(self, episodes: Sequence[Trace], needed: int) -> list[Trace]:
         """At least `needed` of `episodes` that are all about the same thing as this, or none."""
-        if len(episodes) < needed or len(self._subjects) < 2:
+        if len(episodes) < needed or not self._subjects:
             return []
         return self._kin_by_meaning(episodes, needed) or self._kin_by_words(episodes, needed)
 
@@ -92,19 +99,21 @@ class Likeness:
         if len(founders) > 1:
             theirs = frozenset(founders[0].subjects).intersection(*(f.subjects for f in founders))
             core = theirs & self._subjects
-            # The lesson exists, so its words need not be rare: recurring has made them common.
+            # Its words need not be rare, since recurring has made them common. But common words,
+            # such as a speaker's name, must then be more of what this episode says.
             if (
-                len(core) >= max(2, _MOST_OF_IT * len(theirs))
-                and self._share(core, founders) >= _SOME_OF_IT
+                len(core) >= 2
+                and 2 * len(core) > len(theirs)
+                and self._share(core, ())
+                >= (_MUCH_OF_IT if self._expected(core) > 1 else _SOME_OF_IT)
                 and len(self._not_unrelated(founders)) >= 2
             ):
                 return True
         return bool(founders and self.kin(founders, min(2, len(founders))))
 
     def _kin_by_meaning(self, episodes: Sequence[Trace], needed: int) -> list[Trace]:
-        bar = 1 - _RELATED_DISTANCE * self._distance
-        to_this = self._cosines(episodes)
-        near = [e for e in episodes if to_this.get(e.key, -1) >= bar and len(e.subjects) >= 2]
+        bar, to_this = self._related, self._cosines(episodes)
+        near = [e for e in episodes if to_this.get(e.key, -1) >= bar and e.subjects]
         for start in range(len(near) - needed + 1):
             kin = [near[start]]
             for episode in near[start + 1 :]:
@@ -133,17 +142,18 @@ class Likeness:
     def _is_telling(self, core: frozenset[str], kin: Sequence[Trace]) -> bool:
         """The core is most of what they say, or a fair part that chance would seldom repeat."""
         share = self._share(core, kin)
-        if share >= _MOST_OF_IT or share < _SOME_OF_IT:
-            return share >= _MOST_OF_IT
-        if len(kin) == 1 and len(core - {TROUBLE}) < 3:
+        if share >= _MOST_OF_IT and len(core) > 2:
+            return True
+        if share < _SOME_OF_IT or (len(kin) == 1 and share < 1 and len(core - {TROUBLE}) < 3):
             return False
         # The Poisson odds of this many holders, times the cores that this episode offers.
         odds = exp(min(0, len(kin) * log(self._expected(core) or 1e-300) - lgamma(len(kin) + 1)))
         return odds * comb(len(self._subjects), len(core)) <= _CHANCE
 
     def _share(self, core: frozenset[str], others: Sequence[Trace]) -> float:
+        """How much of a typical one of them the core is. One subject in common proves nothing."""
         sizes = len(self._subjects) + sum(len(other.subjects) for other in others)
-        return len(core) * (len(others) + 1) / sizes
+        return (len(core) - 1) / (sizes / (len(others) + 1) - 1)
 
     def _not_unrelated(self, others: Sequence[Trace]) -> Sequence[Trace]:
         bar, to_this = 1 - _UNRELATED_DISTANCE * self._distance, self._cosines(others)

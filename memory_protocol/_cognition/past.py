@@ -75,7 +75,7 @@ class Past:
                 audiences=(entry.card.audience,),
                 states=_STATES,
                 types=(entry.card.type,),
-                limit=_FOUND,
+                limit=_FOUND + workspace.policy.crystal_episodes,
             )
             subjects = {subject: 1.0 for subject in subjects_of(entry.card) if subject != TROUBLE}
             cards, counts = store.search_text(peers, subjects)

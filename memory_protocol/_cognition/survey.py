@@ -22,6 +22,7 @@ _RECORDS_A_STEP = 2000
 _TOKENS_A_STEP = 1 << 20
 _OWN_WAYPOINTS = 3
 _FOUNDERS = 3
+_SPARE_CANDIDATES = 9
 
 
 class Seen(NamedTuple):
@@ -89,7 +90,9 @@ def survey(
         waypoints = record.waypoints
         if trace.is_current and not record.sources:
             likeness = Likeness(trace, policy, index.expected)
-            nearest = likeness.nearest(index.candidates(trace))
+            nearest = likeness.nearest(
+                index.candidates(trace, policy.crystal_episodes + _SPARE_CANDIDATES)
+            )
             bar = policy.waypoint_similarity - 1e-9
             similar = [o.key for similarity, o in nearest if similarity >= bar and o.is_current]
             kept = [key for key in similar[_OWN_WAYPOINTS:] if key in waypoints]

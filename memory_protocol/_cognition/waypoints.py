@@ -7,8 +7,9 @@ from memory_protocol._cognition.lessons import group
 from memory_protocol._cognition.survey import Seen
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord
-from memory_protocol.rules._derive import amended
-from memory_protocol.store._codec import decode_record
+from memory_protocol.rules._derive import amended, digest
+from memory_protocol.store._card import UNCONSOLIDATED
+from memory_protocol.store._codec import decode_record, record_body
 from memory_protocol.store._entry import Entry, Selection, State
 
 MOST_WAYPOINTS = 8
@@ -50,9 +51,21 @@ def save(workspace: Workspace, changes: Sequence[tuple[Entry, MemoryRecord]]) ->
     """Store records whose text is as it was, skipping any that changed since it was read."""
     saved = 0
     for start in range(0, len(changes), _WRITES_AT_ONCE):
-        swaps = [
-            (workspace.entry(new)._replace(embedder=old.embedder, vector=old.vector), old.version)
-            for old, new in changes[start : start + _WRITES_AT_ONCE]
-        ]
-        saved += sum(workspace.store.replace_many(swaps))
+        some = changes[start : start + _WRITES_AT_ONCE]
+        saved += sum(workspace.store.replace_many([(_entry(*c), c[0].version) for c in some]))
     return saved
+
+
+def _entry(old: Entry, record: MemoryRecord) -> Entry:
+    """What `encode_record` would give, without reading the text's terms again."""
+    assert old.card
+    labels = old.card.labels
+    if record.consolidated:
+        labels = tuple(label for label in labels if label != UNCONSOLIDATED)
+    card = old.card._replace(
+        state=str(State.ARCHIVED) if record.archived else old.card.state,
+        labels=labels,
+        links=tuple(dict.fromkeys((*record.links, *record.waypoints))),
+    )
+    body = record_body(record)
+    return old._replace(version=digest(body), body=body, card=card)
