@@ -15,7 +15,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
-from itertools import accumulate, product
+from itertools import accumulate, pairwise, product
 from multiprocessing import get_context
 from multiprocessing.synchronize import Event
 from pathlib import Path
@@ -92,7 +92,7 @@ def keep_writing(url: str, stop: Event) -> None:
 def timed_sleep(memory: Memory, name: str) -> None:
     ticks, cpu = [time.perf_counter()], time.process_time()
     report = memory.sleep(progress=lambda done, total: ticks.append(time.perf_counter()))
-    longest = max(after - before for before, after in zip(ticks, ticks[1:], strict=False))
+    longest = max(after - before for before, after in pairwise(ticks))
     print(
         f"  {name}: {ticks[-1] - ticks[0]:.2f} s, {time.process_time() - cpu:.2f} s of CPU, "
         f"{len(ticks) - 1} steps (longest {longest:.1f} s); examined {report.examined}, "

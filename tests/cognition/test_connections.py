@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 import pytest
-from pytest import approx
 
 from memory_protocol import Memory
 from memory_protocol.errors import NotFound
@@ -47,7 +46,7 @@ def test_recall_loses_a_fifth_a_hop_for_three_hops(memory, happen):
         happen(memory, [f"{text} [[n{at + 1}]]"], id=f"n{at}")
     scores = {r.id: r.score for r in memory.recall("zebra", explain=True).records}
     assert list(scores) == ["n0", "n1", "n2", "n3"]
-    assert [scores[f"n{hop}"].link / scores["n0"].text for hop in (1, 2, 3)] == approx(
+    assert [scores[f"n{hop}"].link / scores["n0"].text for hop in (1, 2, 3)] == pytest.approx(
         [0.8, 0.64, 0.512]
     )
 

@@ -2,7 +2,6 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from pytest import approx
 
 from memory_protocol import Memory
 from memory_protocol.errors import InvalidArgument, NotFound
@@ -34,7 +33,7 @@ def test_salience_halves_in_a_sectors_half_life_and_other_types_last_four_times(
             id = note(memory, type=type, sector=sector)
             assert memory.get(id).salience == 1
             clock.advance(days=days * factor)
-            assert memory.get(id).salience == approx(0.5)
+            assert memory.get(id).salience == pytest.approx(0.5)
 
 
 def test_importance_is_the_kinds_plus_the_sectors(clock):
@@ -42,7 +41,7 @@ def test_importance_is_the_kinds_plus_the_sectors(clock):
     for kind, base in KINDS.items():
         for sector, modifier in MODIFIERS.items():
             id = note(memory, kind=kind, sector=sector)
-            assert memory.get(id).importance == approx(base + modifier)
+            assert memory.get(id).importance == pytest.approx(base + modifier)
     assert memory.get(note(memory)).importance == 0.75
     assert memory.get(note(memory, kind="insight", importance=0.2)).importance == 0.2
 
@@ -67,7 +66,7 @@ def test_use_closes_half_the_gap_and_keeps_the_version(memory, clock):
     before = memory.get(id := note(memory))
     clock.advance(days=46)
     after = memory.reinforce(id)
-    assert after.salience == memory.get(id).salience == approx(0.75)
+    assert after.salience == memory.get(id).salience == pytest.approx(0.75)
     assert (after.version, after.updated_at) == (before.version, before.updated_at)
     assert memory.explain(id).anchor == clock.now
 
@@ -101,17 +100,19 @@ def test_the_factors_of_weight_are_kept_apart(memory, clock):
     new = note(memory, "The API is at /v2/users", supersedes=old)
     memory.archive_project()
     clock.advance(days=46)
-    assert memory.explain(old).weight == approx(0.8 * 0.5 * 0.3 * 0.5)
+    assert memory.explain(old).weight == pytest.approx(0.8 * 0.5 * 0.3 * 0.5)
     assert memory.explain(everywhere).project_factor == 1
     recalled = {r.id: r.score.weight for r in memory.recall(explain=True).records}
-    assert recalled == approx({id: memory.explain(id).weight for id in (old, new, everywhere)})
+    assert recalled == pytest.approx(
+        {id: memory.explain(id).weight for id in (old, new, everywhere)}
+    )
     assert memory.provider.get_policy(GetPolicyRequest()).archived_projects == ("shop",)
 
     memory.reinforce(old)
-    assert memory.explain(old).weight == approx(0.8 * 0.75 * 0.3 * 0.5)
+    assert memory.explain(old).weight == pytest.approx(0.8 * 0.75 * 0.3 * 0.5)
     memory.archive_project(archived=False)
     memory.adjust(old, superseded_by="")
-    assert memory.explain(old).weight == approx(0.8 * 0.75)
+    assert memory.explain(old).weight == pytest.approx(0.8 * 0.75)
 
 
 def test_a_superseded_record_never_outranks_its_successor(memory):
@@ -133,7 +134,7 @@ def test_explain_foretells_the_curve_and_the_archiving(memory, clock):
     assert (told.archives_at - clock.now).days == 198
     for point in told.curve[::10]:
         clock.now = point.at
-        assert memory.get(id).salience == approx(point.salience)
+        assert memory.get(id).salience == pytest.approx(point.salience)
     clock.now = told.archives_at - timedelta(seconds=1)
     assert memory.sleep().archived == 0
     clock.advance(seconds=2)
@@ -146,7 +147,7 @@ def test_adjust_moves_only_an_importance_that_nobody_chose(memory):
     after = memory.adjust(following, sector="procedural")
     assert (after.importance, after.version) == (0.75, before.version)
     assert memory.adjust(chosen, sector="procedural").importance == 0.3
-    assert memory.adjust(chosen, kind="insight").importance == approx(0.8)
+    assert memory.adjust(chosen, kind="insight").importance == pytest.approx(0.8)
     with pytest.raises(InvalidArgument, match="pinned"):
         memory.adjust(chosen, pinned="no")
 
@@ -163,7 +164,7 @@ def test_a_new_policy_reweighs_old_records_in_its_namespace_only(memory, clock):
     clock.advance(days=46)
     assert memory.recall().records[0].id == fact
     memory.set_policy(Policy(half_life_days=HalfLives(semantic=23)))
-    assert memory.get(fact).salience == approx(0.25)
+    assert memory.get(fact).salience == pytest.approx(0.25)
     assert memory.recall().records[0].id == event
     assert Memory(memory.provider, memory.caller, namespace="other").policy() == Policy()
     with pytest.raises(InvalidArgument, match="use_gain"):
