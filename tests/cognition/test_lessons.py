@@ -103,7 +103,11 @@ def test_the_local_model_relates_events_that_share_no_words(
         pytest.skip("set MEMP_TEST_MODEL to the folder of the local model")
     monkeypatch.setenv("MEMP_MODEL", MODEL)
     memory = Memory.open("memory:", project="shop", clock=clock, semantic=True)
-    reworded = ["My car would not start", "The car failed to turn on", "My vehicle didn't start up"]
+    reworded = [
+        "My car would not start",
+        "The automobile refused to start",
+        "My vehicle didn't start up",
+    ]
     expected = {tuple(happen(memory, texts)) for texts in (deploys, reworded)}
     happen(memory, noise[:14])
     memory.sleep()
