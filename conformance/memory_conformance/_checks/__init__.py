@@ -4,12 +4,14 @@ from memory_conformance._check import REGISTER
 from memory_conformance._checks import (  # noqa: F401
     caller,
     concurrency,
+    connections,
     content,
     details,
     durability,
     errors,
     history,
     ids,
+    lessons,
     limits,
     links,
     listing,
@@ -21,9 +23,12 @@ from memory_conformance._checks import (  # noqa: F401
     search,
     sequences,
     setup,
+    sleep,
+    strength,
     taxonomy,
     tokens,
     transfer,
+    working_memory,
     writes,
 )
 from memory_conformance._requirements import REQUIREMENTS
