@@ -23,6 +23,7 @@ class _CouldNotRun(click.ClickException):
 @click.option("--only", multiple=True, metavar="ID", help="Check only ID-03, or ID, or core.")
 @click.option("--set", "config", multiple=True, metavar="NAME=VALUE", help="A provider's setting.")
 @click.option("--durable", is_flag=True, help="Insist that records survive a restart and a kill.")
+@click.option("--own-token-counter", is_flag=True, help="The provider's tokens are not bytes / 4.")
 @click.option("--known-failures", type=_FILE, help="Requirement ids to excuse, one a line.")
 @click.option("--seed", type=int, help="Repeat an earlier run's generated input.")
 @click.option(
@@ -44,6 +45,7 @@ def certify(target: tuple[str, ...], **options: Any) -> int:
       memp certify sqlite:test.db                     any provider URL
       memp certify my_package.store:make              a Python factory
       memp certify -- node server.js --port {port}    a command to launch
+      memp certify plugin:./my-plugin                 a PluggableHarness plugin
 
     Exits with 0 if it is certified, 1 if not, and 2 if the suite could not run. The suite touches
     only the records that it writes, and removes them.

@@ -102,6 +102,7 @@ def _result(
             record = amended(
                 record,
                 salience=salience_at(record, workspace.now, workspace.policy),
+                revision=record.revision if request.include_pending else None,
                 relevance_score=candidate.relevance,
                 score=candidate.explained() if request.explain else None,
             )

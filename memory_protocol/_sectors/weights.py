@@ -7,7 +7,7 @@ those, a weight for every dimension of a MiniLM vector, and the bias of those.
 
 from array import array
 from collections.abc import Iterable, Sequence
-from operator import itemgetter, mul
+from operator import mul
 
 from memory_protocol._sectors.features import guess_class
 from memory_protocol.model import Sector
@@ -17,6 +17,7 @@ SECTORS = (Sector.SEMANTIC, Sector.EPISODIC, Sector.PROCEDURAL, Sector.EMOTIONAL
 _VERSION = b"memory-protocol sector weights 1\0"
 _STEPS_PER_UNIT = 20
 _DIMENSIONS = 384
+_LANE_BITS = 18
 
 
 def pack(features: Sequence[str], classes: str, rows: Iterable[Iterable[float]]) -> bytes:
@@ -40,6 +41,8 @@ class Weights:
         signed = array("b", numbers)
         rows = [signed[start : start + width] for start in range(0, len(signed), width)]
         self._text_rows = [(row[:count], row[count]) for row in rows]
+        # A feature's five weights side by side in one integer, so that one sum adds them all.
+        self._packed: dict[str, int] = {}
         self._vector_rows = [(list(map(float, row[count + 1 : -1])), row[-1]) for row in rows]
 
     def word_classes(self, tokens: Sequence[str]) -> list[str]:
@@ -50,9 +53,15 @@ class Weights:
         ]
 
     def score_features(self, features: set[str], value: float) -> list[float]:
-        known = [p for p in map(self._positions.get, features) if p is not None]
-        pick = itemgetter(*known) if len(known) > 1 else lambda row: [row[p] for p in known]
-        return [(value * sum(pick(row)) + bias) / _STEPS_PER_UNIT for row, bias in self._text_rows]
+        known = features & self._positions.keys()
+        for feature in known.difference(self._packed):
+            weights = (row[self._positions[feature]] + 128 for row, _ in self._text_rows)
+            self._packed[feature] = sum(w << _LANE_BITS * i for i, w in enumerate(weights))
+        total, scores = sum(map(self._packed.__getitem__, known)), []
+        for _, bias in self._text_rows:
+            total, lane = divmod(total, 1 << _LANE_BITS)
+            scores.append((value * (lane - 128 * len(known)) + bias) / _STEPS_PER_UNIT)
+        return scores
 
     def score_vector(self, vector: Sequence[float]) -> list[float]:
         if len(vector) != _DIMENSIONS:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-_K1 = 1.0
+_K1 = 1.3
 _B = 0.75
 _SCORED_TERMS = 48
 

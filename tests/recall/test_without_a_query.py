@@ -1,3 +1,6 @@
+from memory_protocol import Memory
+
+
 def found(memory, budget):
     return [record.id for record in memory.recall(token_budget=budget).records]
 
@@ -41,3 +44,10 @@ def test_reading_changes_nothing(memory, clock):
     clock.advance(days=9)
     assert memory.recall("note").records[0].salience == memory.get(id).salience < 1
     assert list(memory.export()) == before
+
+
+def test_unreviewed_text_is_not_recalled_unasked(memory):
+    id = memory.record("approved", type="user").id
+    Memory(memory.provider, memory.caller, review=True).update(id, "unreviewed")
+    assert "unreviewed" not in repr(memory.recall())
+    assert memory.recall(include_pending=True).records[0].revision.content == "unreviewed"

@@ -1,0 +1,49 @@
+"""The examples on these pages run as written. Each guide's own tests run the rest."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(page, language):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def run(command, folder):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_readmes_python(tmp_path):
+    [example] = blocks("README.md", "python")
+    assert "Never deploy on a Friday" in run([sys.executable, "-c", example], tmp_path)
+
+
+@pytest.mark.parametrize("page", ["docs/index.md", "docs/reference/recall.md"])
+def test_python_that_checks_itself(page, tmp_path):
+    script = "\n".join(blocks(page, "python"))
+    assert "assert " in script
+    run([sys.executable, "-c", script], tmp_path)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs sh")
+def test_the_quick_starts_commands(tmp_path):
+    output = run(["sh", "-ec", blocks("docs/index.md", "sh")[0]], tmp_path)
+    assert "Deploys need two approvals" in output
+
+
+def test_the_readmes_links_lead_somewhere():
+    targets = re.findall(r"\]\(([^)#]+)", (ROOT / "README.md").read_text(encoding="utf-8"))
+    assert targets
+    assert [target for target in targets if not (ROOT / target).exists()] == []
