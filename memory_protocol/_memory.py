@@ -67,7 +67,7 @@ class Memory:
         *,
         project: str | os.PathLike[str] | None = None,
         session: str | None = None,
-        ancestors: Sequence[str] = (),
+        ancestors: Names = (),
         writer: str = "",
         namespace: str | None = None,
         review: bool = False,
@@ -85,7 +85,7 @@ class Memory:
         caller = Caller(
             project=project or os.environ.get("MEMP_PROJECT") or project_key(),
             session=session or os.environ.get("MEMP_SESSION", ""),
-            ancestors=tuple(ancestors),
+            ancestors=(ancestors,) if isinstance(ancestors, str) else tuple(ancestors),
             writer=writer,
         )
         return cls(

@@ -9,12 +9,13 @@ from memory_protocol._lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from memory_protocol._engine.catch_up import embed_missing
-    from memory_protocol._engine.history import list_changes, undo
+    from memory_protocol._engine.history import list_changes
     from memory_protocol._engine.links import list_links
     from memory_protocol._engine.projects import move_project
     from memory_protocol._engine.reads import get_record, get_status, list_records
     from memory_protocol._engine.similar import find_similar
     from memory_protocol._engine.transfer import export_records, import_records
+    from memory_protocol._engine.undoing import undo
     from memory_protocol._engine.writes import (
         approve_record,
         delete_record,
@@ -30,6 +31,7 @@ else:
         ".links",
         ".transfer",
         ".history",
+        ".undoing",
         ".projects",
         ".similar",
         ".catch_up",

@@ -10,16 +10,15 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from memory_protocol import model
-from memory_protocol._engine.supersession import stand_down, take_over
 from memory_protocol._engine.workspace import Workspace
-from memory_protocol.errors import Conflict, InvalidArgument, NotFound, StoreDamaged
-from memory_protocol.model import MemoryRecord
-from memory_protocol.rules._derive import digest
+from memory_protocol.errors import InvalidArgument, StoreDamaged
+from memory_protocol.model import MemoryRecord, MemoryScope, Revision
+from memory_protocol.rules._derive import amended, digest, texts_of
 from memory_protocol.rules._ids import is_valid_id
 from memory_protocol.rules._limits import MAX_PAGE_RECORDS, check_limits
 from memory_protocol.rules._visibility import audience
 from memory_protocol.store._codec import decode_record, record_body, record_from_body
-from memory_protocol.store._entry import RECORD, Entry, Selection
+from memory_protocol.store._entry import Entry, Selection
 
 CHANGE = "change"
 KEPT_DAYS = 90
@@ -33,9 +32,11 @@ class Kept(NamedTuple):
     writer: str
     audience: str
     before: str
-    """The record's body before the change, or "" if there was no record."""
+    """The record's body before the change, less a revision that it left alone; "" for none."""
     after: str
-    """The fingerprint of what the change left."""
+    """The fingerprint of the text that the change left."""
+    proposal: str = ""
+    """The fingerprint of the revision that it proposed."""
 
     @classmethod
     def of(cls, entry: Entry) -> Kept:
@@ -46,6 +47,12 @@ class Kept(NamedTuple):
         except (ValueError, TypeError) as error:
             raise StoreDamaged(f"the stored change {entry.key!r} cannot be read") from error
         return kept
+
+    def record_before(self, id: str) -> MemoryRecord | None:
+        return record_from_body(self.before, id) if self.before else None
+
+    def entry(self, namespace: str, key: str) -> Entry:
+        return Entry.of(namespace, CHANGE, key, json.dumps(self._asdict(), ensure_ascii=False))
 
 
 def swap(workspace: Workspace, old: Entry, after: MemoryRecord | None, keep_as: str | None) -> bool:
@@ -64,19 +71,22 @@ def keep(
 ) -> Entry:
     record = before or after
     assert record
+    proposal = after.revision if after else None
+    if before and before.revision == proposal:
+        before, proposal = amended(before, revision=None), None
     kept = Kept(
         action=action,
         at=workspace.now.isoformat(),
         writer=workspace.writer.writer,
         audience=audience(record.scope, record.owner),
         before=record_body(before) if before else "",
-        after=_fingerprint(after),
+        after=fingerprint(after),
+        proposal=fingerprint(proposal),
     )
-    body = json.dumps(kept._asdict(), ensure_ascii=False)
     # The serial only orders changes, so it is the real time even under an injected clock.
     serial = time.time_ns()
     while not workspace.store.insert(
-        entry := Entry.of(workspace.namespace, CHANGE, f"{record.id}/{serial:016x}", body)
+        entry := kept.entry(workspace.namespace, f"{record.id}/{serial:016x}")
     ):
         serial += 1
     return entry
@@ -84,59 +94,43 @@ def keep(
 
 def forget(workspace: Workspace, id: str) -> int:
     """Drop a record's earlier versions, so that deleted text is really gone. Return how many."""
-    return sum(map(workspace.store.remove, _visible_changes(workspace, id))) if id else 0
+    return sum(map(workspace.store.remove, visible_changes(workspace, id))) if id else 0
 
 
 def forget_rejected(workspace: Workspace, pending: MemoryRecord) -> None:
     """Drop the changes that built up a rejected write, which have nothing left to undo."""
-    latest_first = sorted(_visible_changes(workspace, pending.id), reverse=True)
-    fingerprint = _fingerprint(pending)
-    for entry in latest_first:
-        if (kept := Kept.of(entry)).after != fingerprint:
+    is_new = pending.status == model.RecordStatus.PENDING
+    rejected = pending if is_new else pending.revision
+    for entry in sorted(visible_changes(workspace, pending.id), key=serial_of, reverse=True):
+        kept = Kept.of(entry)
+        if not (is_new or kept.proposal):
+            continue  # An update that was made beside the proposal.
+        if (kept.after if is_new else kept.proposal) != fingerprint(rejected):
             return
         workspace.store.remove(entry)
-        before = record_from_body(kept.before, pending.id) if kept.before else None
-        if not (before and (before.revision or before.status == model.RecordStatus.PENDING)):
+        before = kept.record_before(pending.id)
+        if not (rejected := before if is_new else before and before.revision):
             return
-        fingerprint = _fingerprint(before)
+
+
+def hand_over(workspace: Workspace, old_project: str, new_project: str) -> None:
+    """Give one project's changes to another, so that it can undo them and erase them."""
+    old, new = (audience(MemoryScope.PROJECT, key) for key in (old_project, new_project))
+    for entry in visible_changes(workspace, ""):
+        if (kept := Kept.of(entry)).audience == old:
+            before = kept.record_before(entry.key.partition("/")[0])
+            body = record_body(amended(before, owner=new_project)) if before else ""
+            moved = kept._replace(audience=new, before=body)
+            workspace.store.replace(moved.entry(workspace.namespace, entry.key), entry.version)
 
 
 def list_changes(
     workspace: Workspace, request: model.ListChangesRequest
 ) -> model.ListChangesResult:
-    changes = map(_change, _visible_changes(workspace, request.id))
     limit = min(request.limit or 100, MAX_PAGE_RECORDS)
-    newest = nlargest(limit, changes, key=lambda change: _serial(change.id))
-    return model.ListChangesResult(changes=tuple(newest))
-
-
-def undo(workspace: Workspace, request: model.UndoRequest) -> model.Change:
-    """Put back what a change replaced. The undo is itself a change, which its id can undo."""
-    entry = _change_to_undo(workspace, request.id)
-    kept, change = Kept.of(entry), _change(entry)
-    id, store = change.record_id, workspace.store
-    before = record_from_body(kept.before, id) if kept.before else None
-    current = store.get(workspace.namespace, RECORD, id)
-    if _fingerprint(decode_record(current) if current else None) != kept.after:
-        undone = False
-    elif current:
-        undone = swap(workspace, current, before, keep_as="undo")
-    else:
-        assert before
-        undone = store.insert(workspace.entry(before, workspace.vectors([before])[0]))
-        if undone:
-            keep(workspace, "undo", None, before)
-    if not undone:
-        raise Conflict(
-            f"{id!r} changed again after that {kept.action}: undo the later change first, or take "
-            "the earlier text from `memp export`"
-        )
-    store.remove(entry)
-    if before:
-        take_over(workspace, before)
-    elif current:
-        stand_down(workspace, decode_record(current))
-    return change
+    # Without their bodies, so that a thousand long texts are never all in memory.
+    changes = ((serial_of(e), e.key, as_change(e)) for e in visible_changes(workspace, request.id))
+    return model.ListChangesResult(changes=tuple(found[-1] for found in nlargest(limit, changes)))
 
 
 def check(entry: Entry) -> None:
@@ -156,19 +150,7 @@ def is_expired(entry: Entry, now: float) -> bool:
     return now - datetime.fromisoformat(Kept.of(entry).at).timestamp() > KEPT_DAYS * 86_400
 
 
-def _change_to_undo(workspace: Workspace, id: str) -> Entry:
-    record_id, slash, _ = id.partition("/")
-    candidates = (
-        entry
-        for entry in _visible_changes(workspace, record_id)
-        if (entry.key == id if slash else Kept.of(entry).action != "undo")
-    )
-    if latest := max(candidates, key=lambda entry: _serial(entry.key), default=None):
-        return latest
-    raise NotFound(f"there is no change to undo for {id!r:.240}" if id else "nothing to undo")
-
-
-def _visible_changes(workspace: Workspace, id: str) -> Iterator[Entry]:
+def visible_changes(workspace: Workspace, id: str) -> Iterator[Entry]:
     if id and not is_valid_id(id):
         return
     for page in workspace.pages(Selection(workspace.namespace, CHANGE, f"{id}/" if id else "")):
@@ -177,7 +159,7 @@ def _visible_changes(workspace: Workspace, id: str) -> Iterator[Entry]:
                 yield entry
 
 
-def _change(entry: Entry) -> model.Change:
+def as_change(entry: Entry) -> model.Change:
     kept = Kept.of(entry)
     return model.Change(
         id=entry.key,
@@ -188,13 +170,10 @@ def _change(entry: Entry) -> model.Change:
     )
 
 
-def _serial(key: str) -> str:
-    return key.partition("/")[2]
+def serial_of(entry: Entry) -> str:
+    return entry.key.partition("/")[2]
 
 
-def _fingerprint(record: MemoryRecord | None) -> str:
+def fingerprint(text: MemoryRecord | Revision | None) -> str:
     """What an undo must find unchanged. Use, approval and sleep don't alter it."""
-    if record is None:
-        return ""
-    text = record.revision or record
-    return digest(record.type, record.scope, text.content, text.title, text.summary, text.payload)
+    return digest(*texts_of(text)) if text else ""

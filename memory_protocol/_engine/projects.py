@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from memory_protocol._engine import history
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import InvalidArgument, NotFound
 from memory_protocol.model import CountResult, MemoryScope, MoveProjectRequest
@@ -27,6 +28,7 @@ def move_project(workspace: Workspace, request: MoveProjectRequest) -> CountResu
             with suppress(NotFound):
                 workspace.amend(entry.key, lambda record: amended(record, owner=new))
                 moved += 1
+    history.hand_over(workspace, old, new)
     if old in workspace.settings.archived_projects:
         workspace.change_settings(
             lambda settings: settings._replace(

@@ -9,9 +9,9 @@ import json
 from memory_protocol._engine.naming import free_suffix, named
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import InvalidArgument
-from memory_protocol.model import MemoryRecord
+from memory_protocol.model import MemoryRecord, MemoryScope
 from memory_protocol.model._record import check_name
-from memory_protocol.rules._derive import amended, digest
+from memory_protocol.rules._derive import amended, digest, texts_of
 from memory_protocol.store._codec import decode_record
 from memory_protocol.store._entry import RECORD, Entry
 
@@ -25,9 +25,10 @@ def insert_once(
     """Store `record` unless this key already did. Return it, and whether this call stored it."""
     check_name(idempotency_key, "idempotency_key")
     store, namespace = workspace.store, workspace.namespace
-    # Two projects may well choose the same key.
-    key = digest(workspace.writer.project, idempotency_key)
-    request = digest(record.type, record.scope, record.id, record.title, record.content)
+    # Two projects, or two sessions, may well choose the same key for records of their own.
+    session = record.owner if record.scope == MemoryScope.SESSION else ""
+    key = digest(workspace.writer.project, session, idempotency_key)
+    request = digest(record.type, record.scope, record.id, *texts_of(record))
     record = amended(record, receipt=key)
 
     def receipt(suffix: int, done: bool) -> Entry:
@@ -46,7 +47,9 @@ def insert_once(
         occupant = None if is_new else store.get(namespace, RECORD, claimed.id)
         if occupant and (stored := decode_record(occupant)).receipt == key:
             claimed = stored
-        elif not is_new and not claim["done"]:
+        elif claim["done"]:  # It has been deleted since, and so takes the place of nothing.
+            claimed = amended(claimed, supersedes="")
+        elif not is_new:
             suffix = free_suffix(workspace, record.id, claim["suffix"])
             store.replace(receipt(suffix, done=False), held.version)
             continue

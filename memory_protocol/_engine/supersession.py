@@ -33,9 +33,13 @@ def stand_down(workspace: Workspace, deleted: MemoryRecord) -> None:
     """Pass on what a deleted record superseded: to its own successor, or to nothing."""
     selection = Selection(workspace.namespace, labels=(SUCCESSOR + deleted.id,))
     for page in workspace.pages(selection):
+        # A global record may have superseded one of any project.
+        audit = Workspace(
+            workspace.store, workspace.options, workspace.namespace, None, workspace.now
+        )
         for entry in page:
             with suppress(NotFound):
-                _name_successor(workspace, entry.key, deleted.superseded_by)
+                _name_successor(audit, entry.key, deleted.superseded_by)
 
 
 def _name_successor(workspace: Workspace, id: str, successor: str) -> MemoryRecord:

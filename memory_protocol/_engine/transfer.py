@@ -17,7 +17,7 @@ from memory_protocol.errors import InvalidArgument, MemoryProtocolError
 from memory_protocol.model import UNDATED, MemoryRecord, MemoryScope, RecordStatus, from_json
 from memory_protocol.model._record import check_name
 from memory_protocol.model._taxonomy import member_of
-from memory_protocol.rules._derive import amended, complete, digest
+from memory_protocol.rules._derive import amended, complete, digest, texts_of
 from memory_protocol.rules._ids import derive_id, is_valid_id, with_suffix
 from memory_protocol.rules._limits import MAX_MESSAGE_BYTES, MAX_PAGE_RECORDS, check_date
 from memory_protocol.rules._policy import check_policy
@@ -84,7 +84,7 @@ def import_records(workspace: Workspace, request: model.ImportRequest) -> model.
         if not was_stored and not given.id and not _is_stored(workspace, given, entry):
             # The id was only derived, so another that also follows from the record will do.
             record = decode_record(entry)
-            mark = digest(record.type, record.scope, record.owner, record.title, record.content)
+            mark = digest(record.type, record.scope, record.owner, *texts_of(record))
             id = with_suffix(record.id, digest(mark, given.created_at.isoformat())[:10])
             entry = workspace.entry(amended(record, id=id), entry.vector)
             was_stored = workspace.store.insert(entry)

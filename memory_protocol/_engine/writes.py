@@ -13,7 +13,7 @@ from memory_protocol.model import MemoryRecord, Provenance, RecordStatus, Revisi
 from memory_protocol.rules._derive import amended, complete
 from memory_protocol.rules._ids import derive_id
 from memory_protocol.rules._limits import check_limits
-from memory_protocol.rules._salience import importance_for
+from memory_protocol.rules._salience import importance_for, importance_in
 from memory_protocol.rules._visibility import owner_for
 from memory_protocol.store._codec import decode_record
 
@@ -91,7 +91,10 @@ def update_record(workspace: Workspace, request: model.UpdateRecordRequest) -> m
             proposed_at=workspace.now,
             proposed_by=workspace.writer.writer,
         )
-        if held and before.status == RecordStatus.CANONICAL:
+        if before.status == RecordStatus.PENDING:
+            # An import under review can bring a revision, which Approve would put over this text.
+            after = revised(workspace, amended(before, revision=None), revision)
+        elif held:
             check_limits(after := amended(before, revision=revision))
         else:
             after = revised(workspace, before, revision)
@@ -117,10 +120,7 @@ def revised(workspace: Workspace, record: MemoryRecord, revision: Revision) -> M
     if record.sector_chosen or after.content == record.content:
         return after
     sector = workspace.classify(after.content, workspace.vectors([after])[0])
-    importance = record.importance
-    if importance == importance_for(record.kind, record.sector, workspace.policy):
-        importance = importance_for(record.kind, sector, workspace.policy)
-    return amended(after, sector=sector, importance=importance)
+    return amended(after, sector=sector, importance=importance_in(record, sector, workspace.policy))
 
 
 def delete_record(workspace: Workspace, request: model.DeleteRecordRequest) -> model.DeleteResult:
@@ -144,8 +144,10 @@ def approve_record(workspace: Workspace, request: model.ApproveRecordRequest) ->
             record = amended(record, status=RecordStatus.CANONICAL)
         return record
 
+    was_pending = decode_record(workspace.find(request.id)).status == RecordStatus.PENDING
     approved = workspace.amend(request.id, approve)
-    take_over(workspace, approved)
+    if was_pending:
+        take_over(workspace, approved)
     return model.RecordResult(id=approved.id, version=approved.version)
 
 

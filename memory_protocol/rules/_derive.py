@@ -3,7 +3,7 @@
 from hashlib import blake2b
 from typing import Any
 
-from memory_protocol.model import MemoryRecord, Sector
+from memory_protocol.model import MemoryRecord, Revision, Sector
 from memory_protocol.rules._limits import check_limits
 from memory_protocol.rules._links import extract_links
 from memory_protocol.rules._tokens import TokenCounter, count_tokens
@@ -12,7 +12,7 @@ from memory_protocol.rules._tokens import TokenCounter, count_tokens
 def complete(record: MemoryRecord, count: TokenCounter = count_tokens) -> MemoryRecord:
     """Check `record` against the limits, and fill its tokens, links and version."""
     check_limits(record)
-    texts = (record.content, record.title, record.summary, record.payload, *record.tags)
+    texts = texts_of(record)
     return amended(
         record,
         tokens=count(record.content),
@@ -26,6 +26,11 @@ def classify_sector(content: str) -> Sector:
     from memory_protocol._sectors import classify
 
     return classify(content)
+
+
+def texts_of(text: MemoryRecord | Revision) -> tuple[str, ...]:
+    """All that an Update can change."""
+    return text.content, text.title, text.summary, text.payload, *text.tags
 
 
 def digest(*texts: str) -> str:

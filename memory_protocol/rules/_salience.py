@@ -15,6 +15,13 @@ def importance_for(kind: Kind | None, sector: Sector, policy: Policy) -> float:
     return min(1.0, max(0.0, round(total, 9)))
 
 
+def importance_in(record: MemoryRecord, sector: Sector, policy: Policy) -> float:
+    """The importance of `record` once it is in `sector`. One that its writer gave stays."""
+    if record.importance == importance_for(record.kind, record.sector, policy):
+        return importance_for(record.kind, sector, policy)
+    return record.importance
+
+
 def half_life_days(record: MemoryRecord, policy: Policy) -> float | None:
     """Days until its salience halves; None if it is pinned."""
     if record.pinned:

@@ -85,3 +85,11 @@ def test_a_plain_delete_erases_earlier_versions(memory, agent, deleted_first):
         agent.delete(id)
     memory.delete(id)
     assert "hunter2" not in str(list(memory.export()))
+
+
+def test_approve_puts_in_force_the_last_edit_of_an_imported_proposal(memory, reviewed):
+    revision = {"content": "imported proposal", "proposed_at": "2026-01-01T00:00:00Z"}
+    reviewed.load([{"id": "a", "type": "user", "content": "old", "revision": revision}])
+    memory.update("a", "corrected")
+    memory.approve("a")
+    assert memory.get("a").content == "corrected"

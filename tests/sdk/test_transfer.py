@@ -79,3 +79,10 @@ def test_any_row_is_stored_readably_or_refused_clearly(row):
         else:
             assert len(list(memory.export())) == 1
             assert memory.recall("x").tokens <= 2000
+
+
+@pytest.mark.parametrize("field", ["summary", "tags", "payload"])
+def test_rows_without_ids_that_differ_in_any_text_are_all_stored(memory, field):
+    rows = [{"content": "build passed", "type": "project", field: f"run{n}"} for n in range(4)]
+    assert memory.load(rows).imported == 4
+    assert memory.load(rows).skipped == 4

@@ -187,3 +187,22 @@ def test_a_hosts_token_counter_is_used(store_url):
     with Memory.open(store_url, count_tokens=lambda text: len(text.split())) as memory:
         assert memory.get(memory.record("considerably long words", type="user").id).tokens == 3
         assert len(memory.recall(token_budget=3).records) == 1
+
+
+def test_two_sessions_may_choose_the_same_idempotency_key(memory):
+    other = Memory(memory.provider, Caller(project="shop", session="s2"))
+    for writer in (memory, other):
+        id = writer.record("step done", type="project", scope="session", idempotency_key="1").id
+        assert writer.get(id).content == "step done"
+
+
+@pytest.mark.parametrize("field", ["summary", "tags", "payload"])
+def test_a_reused_idempotency_key_drops_no_field_in_silence(memory, field):
+    memory.record("x", type="user", idempotency_key="k", **{field: "one"})
+    with pytest.raises(errors.InvalidArgument, match="idempotency_key"):
+        memory.record("x", type="user", idempotency_key="k", **{field: "two"})
+
+
+def test_one_ancestor_may_be_given_as_text():
+    with Memory.open("memory:", ancestors="parent") as memory:
+        assert memory.caller.ancestors == ("parent",)
