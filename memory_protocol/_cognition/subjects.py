@@ -18,6 +18,8 @@ _TROUBLE_WORDS = """
     abort break crash error fail failure freeze hang outage revert rollback stall stuck timeout
 """
 _FILLER_WORDS = """
+    above across after again along among before below done down few further more most off once only
+    onto other out over own same toward under up upon via
     today yesterday tomorrow tonight morning afternoon evening night noon day week weekend month
     year hour minute second time moment ago earlier early late later last next recently soon
     monday tuesday wednesday thursday friday saturday sunday january february march april may june
