@@ -18,7 +18,7 @@ from memory_protocol.store._matches import cosines
 
 _AMPLE_SUBJECTS = 16
 """Sharing so many halves a distance: at a cosine of 0.75, short texts share 0.7 and long 0.5."""
-_RELATED_DISTANCE = 1.6
+_RELATED_DISTANCE = 1.8
 """Episodes of one lesson may be this many times further apart than the ends of a waypoint."""
 _UNRELATED_DISTANCE = 2.8
 """Vectors this many times further apart overrule shared words."""

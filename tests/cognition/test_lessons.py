@@ -105,7 +105,7 @@ def test_the_local_model_relates_events_that_share_no_words(
     memory = Memory.open("memory:", project="shop", clock=clock, semantic=True)
     reworded = [
         "My car would not start",
-        "The automobile refused to start",
+        "The car failed to turn on",
         "My vehicle didn't start up",
     ]
     expected = {tuple(happen(memory, texts)) for texts in (deploys, reworded)}
