@@ -23,13 +23,16 @@ def guess(data: bytes) -> tuple[str, str]:
     sound = len(text) - len(text.encode("ascii", "ignore")) - strays
     if sound >= 2 * strays or text.startswith("\ufeff"):
         # UTF-8 that a Windows program added a few characters to.
-        return _STRAY_BYTE.sub(_as_western, text), "utf-8"
+        return strays_as_western(text), "utf-8"
     codec = _code_page(data)
     return data.decode(codec, "replace"), codec
 
 
-def _as_western(stray: re.Match[str]) -> str:
-    return stray[0].encode(errors="surrogateescape").decode(_WESTERN, "replace")
+def strays_as_western(text: str) -> str:
+    """`text`, decoded with surrogateescape, with its undecoded bytes read as Windows-1252."""
+    return _STRAY_BYTE.sub(
+        lambda stray: stray[0].encode(errors="surrogateescape").decode(_WESTERN, "replace"), text
+    )
 
 
 def _code_page(data: bytes) -> str:

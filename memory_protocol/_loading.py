@@ -8,6 +8,7 @@ from memory_protocol._engine.transfer import checked_entry
 from memory_protocol._log import warn
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import MemoryRecord, MemoryType, SideEntry, from_json
+from memory_protocol.model._record import NEVER_STORED
 from memory_protocol.model._taxonomy import member_of
 from memory_protocol.rules._limits import (
     MAX_MESSAGE_BYTES,
@@ -20,7 +21,7 @@ Loadable = Mapping[str, Any] | MemoryRecord
 _FIELDS = frozenset(field.name for field in fields(MemoryRecord))
 _VOCABULARY_FIELDS = ("type", "scope", "status", "sector", "kind")
 # The store works these out again.
-_DERIVED = frozenset({"tokens", "links", "salience", "relevance_score", "score"})
+_DERIVED = frozenset({"tokens", "links", *NEVER_STORED})
 
 
 def batches(items: Iterable[Loadable]) -> Iterator[tuple[list[MemoryRecord], list[SideEntry]]]:

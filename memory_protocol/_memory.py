@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 from memory_protocol import model
 from memory_protocol._log import warn
 from memory_protocol._project import project_key
-from memory_protocol._provider import MemoryProvider, lacking
+from memory_protocol._provider import MemoryProvider, check_extensions
 from memory_protocol._registry import ProviderOptions, open_provider
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, MemoryRecord, MemoryType
+from memory_protocol.model._record import NEVER_STORED
 from memory_protocol.model._taxonomy import member_of
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ _Page = TypeVar(
     "model.ExportResult",
     "model.SleepReport",
 )
-_READ_TIME_FIELDS = ("salience", "relevance_score", "score")
 Names = str | Iterable[str]
 
 
@@ -301,7 +301,7 @@ class Memory:
         for page in _pages(self.provider.export_records, request):
             yield from ({"entry": model.to_json(entry)} for entry in page.entries)
             for record in map(model.to_json, page.records):
-                yield {name: record[name] for name in record if name not in _READ_TIME_FIELDS}
+                yield {name: record[name] for name in record if name not in NEVER_STORED}
 
     def move_project(self, old_project: str) -> int:
         """Take over the records of another project key. Returns how many moved."""
@@ -430,9 +430,8 @@ class Memory:
     def _request(self, build: type[_Request], /, **fields: Any) -> _Request:
         """A request from this caller; refused here if the provider would ignore part of it."""
         request = build(namespace=self.namespace, caller=self.caller, **fields)
-        for field, extension in request.extensions_needed().items():
-            if extension not in self._extensions:
-                raise lacking(extension, field)
+        if request.extensions_needed():
+            check_extensions(request, self._extensions)
         return request
 
     @cached_property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from typing import Self
 
 from memory_protocol import model
@@ -12,6 +13,13 @@ from memory_protocol.model import Extension
 
 def lacking(extension: Extension, what: str) -> Unsupported:
     return Unsupported(f"{what} needs the '{extension}' extension, which this provider lacks")
+
+
+def check_extensions(request: model.Request, offered: Collection[Extension]) -> None:
+    """A provider that ignored a namespace or a filter would answer another question."""
+    for field, extension in request.extensions_needed().items():
+        if extension not in offered:
+            raise lacking(extension, field)
 
 
 class MemoryProvider(ABC):

@@ -14,11 +14,12 @@ from memory_protocol._access._metrics import Metrics
 from memory_protocol._access._rate import RateLimit
 from memory_protocol._access._tokens import Token, Tokens
 from memory_protocol._operations import Operation, Role
-from memory_protocol._provider import MemoryProvider, lacking
+from memory_protocol._provider import MemoryProvider, check_extensions
 from memory_protocol.errors import MemoryProtocolError
 
 DEFAULT_MAX_REQUEST_BYTES = 8 << 20
 DEFAULT_RATE_LIMIT = 1000.0
+_METRICS_NAMESPACE = "metrics"
 
 _log = logging.getLogger("memory_protocol.access")
 _RANK = {role: rank for rank, role in enumerate(Role)}
@@ -97,7 +98,8 @@ class Gate:
             request = self._in_namespace(request() if callable(request) else request, token)
             if isinstance(request, model.ImportRequest) and request.entries:
                 _require(Role.REVIEW, token, "importing a policy or a history")
-            self._check_extensions(request)
+            if request.extensions_needed():
+                check_extensions(request, self.provider.get_capabilities().extensions)
             result = getattr(self.provider, operation.name)(request)
             if isinstance(request, model.RecallRequest):
                 self._check_budget(request, result)
@@ -124,8 +126,14 @@ class Gate:
             if not token:  # Even an empty one might reset what all tenants share.
                 self.provider.configure(request)
 
-    def metrics(self) -> bytes:
-        """The counts so far, in Prometheus's text format. This needs the `http` extra."""
+    def metrics(self, authorization: str | None) -> bytes:
+        """The counts so far, in Prometheus's format. They cover all tenants, so none reads them."""
+        token = self.authenticate(authorization)
+        if token and token.namespace != _METRICS_NAMESPACE:
+            raise errors.PermissionDenied(
+                "metrics need their own token: "
+                f"`memp token create --namespace {_METRICS_NAMESPACE} --role read`"
+            )
         return (self._metrics or Metrics()).render()
 
     @contextmanager
@@ -164,14 +172,6 @@ class Gate:
                 f"this token is for the namespace {home!r}; name that one, or none"
             )
         return request
-
-    def _check_extensions(self, request: model.Request) -> None:
-        """A provider that ignored a namespace or a filter would answer another question."""
-        if needed := request.extensions_needed():
-            offered = self.provider.get_capabilities().extensions
-            for field, extension in needed.items():
-                if extension not in offered:
-                    raise lacking(extension, field)
 
     def _check_budget(self, request: model.RecallRequest, result: model.RecallResult) -> None:
         budget = request.token_budget or self.provider.get_capabilities().default_token_budget

@@ -17,6 +17,7 @@ from typing import IO, Any
 
 import click
 
+from memory_protocol._code_pages import strays_as_western
 from memory_protocol._log import warn
 from memory_protocol._text_files import marked_encoding
 from memory_protocol.errors import InvalidArgument
@@ -28,7 +29,6 @@ _LONGEST_TOKEN = 16
 # Joined files leave byte-order marks in the middle, and `copy` leaves Ctrl-Z at the end.
 _FILLER = re.compile(r"[\s,\ufeff\x1a]*")
 _NOT_DATA = ("#", "//", "```")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 # Western text has no four accented letters in a row, and Windows-1252 leaves five bytes unused.
 _NOT_WESTERN = re.compile(
     "[\udc80-\udcff][^\0-\x7f]{3}|[^\0-\x7f]{3}[\udc80-\udcff]|[\udc81\udc8d\udc8f\udc90\udc9d]"
@@ -98,15 +98,16 @@ class JsonFile:
         if "\0" in text:
             line += text.count("\n", 0, text.index("\0"))
             raise self.fault(line, "this is not text in one encoding; save it as JSON in UTF-8")
-        if not _STRAY_BYTE.search(text):
+        if (western := strays_as_western(text)) == text:
             return text
+        # Other code pages are not guessed: one wrong guess would garble a whole import.
         if foreign := _NOT_WESTERN.search(text):
             raise self.fault(
                 line + text.count("\n", 0, foreign.start()),
                 "it is neither UTF-8 nor Windows-1252; name its code page, as in --encoding cp1251",
             )
         warn(f"{self.name} is not UTF-8, and was read as Windows-1252; --encoding names another")
-        return _STRAY_BYTE.sub(lambda stray: bytes([ord(stray[0]) & 0xFF]).decode("cp1252"), text)
+        return western
 
 
 @contextmanager

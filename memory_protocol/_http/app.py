@@ -19,10 +19,9 @@ from memory_protocol._http.endpoint import Endpoint, Visit
 from memory_protocol._http.openapi import openapi_document
 from memory_protocol._http.parsing import check_declared_body, read_body
 from memory_protocol._http.responses import error_response, json_response, refusal_response
-from memory_protocol.errors import MemoryProtocolError, PermissionDenied
+from memory_protocol.errors import MemoryProtocolError
 
 ENDPOINTS = (*operations.ENDPOINTS, *spector.ENDPOINTS)
-METRICS_NAMESPACE = "metrics"
 
 _Handler = Callable[[Request], Awaitable[Response]]
 
@@ -84,14 +83,8 @@ async def _health(request: Request) -> Response:
 
 
 async def _metrics(gate: Gate, request: Request) -> Response:
-    """The counts cover all tenants, so none of them may read them."""
-    token = await run_in_threadpool(gate.authenticate, _authorization(request))
-    if token and token.namespace != METRICS_NAMESPACE:
-        raise PermissionDenied(
-            "metrics need their own token: "
-            f"`memp token create --namespace {METRICS_NAMESPACE} --role read`"
-        )
-    return Response(gate.metrics(), media_type=CONTENT_TYPE_LATEST)
+    counts = await run_in_threadpool(gate.metrics, _authorization(request))
+    return Response(counts, media_type=CONTENT_TYPE_LATEST)
 
 
 async def _openapi(request: Request) -> Response:

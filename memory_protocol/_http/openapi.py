@@ -4,13 +4,11 @@ import json
 from functools import cache
 from typing import Any, get_args
 
-from pydantic import ConfigDict, TypeAdapter
-from pydantic.json_schema import GenerateJsonSchema
-
 from memory_protocol import model
 from memory_protocol._http.endpoint import Endpoint
 from memory_protocol._http.operations import CLASSIFIED, FROM_CALLER
 from memory_protocol._http.responses import Failure
+from memory_protocol.model._schemas import definitions_of
 
 _Schema = dict[str, Any]
 _SCHEMAS = "#/components/schemas/"
@@ -22,19 +20,10 @@ _CALLER = "Who is calling. Its project defaults to the server's."
 _AUDIT = "Act as no caller, and so see the records of every project and session."
 
 
-class _Generator(GenerateJsonSchema):
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def dataclass_schema(self, schema: Any) -> _Schema:
-        described = super().dataclass_schema(schema)
-        return described | {"description": " ".join(schema["cls"].__doc__.split())}
-
-
 @cache
 def openapi_document(endpoints: tuple[Endpoint, ...]) -> _Schema:
-    outputs = _definitions(Failure, *(endpoint.result for endpoint in endpoints))
-    inputs = _definitions(*(endpoint.request for endpoint in endpoints if endpoint.request))
+    outputs = definitions_of(Failure, *(e.result for e in endpoints), kept_at=_SCHEMAS)
+    inputs = definitions_of(*(e.request for e in endpoints if e.request), kept_at=_SCHEMAS)
     for schema in outputs.values():
         _describe_output(schema)
     for name, schema in inputs.items():
@@ -59,17 +48,6 @@ def openapi_document(endpoints: tuple[Endpoint, ...]) -> _Schema:
             "schemas": dict(sorted((inputs | outputs).items())),
         },
     }
-
-
-def _definitions(*models: Any) -> dict[str, _Schema]:
-    # pydantic takes no configuration for a dataclass itself, only for something around it.
-    adapter: TypeAdapter[Any] = TypeAdapter(
-        tuple[*models],  # type: ignore[valid-type]
-        config=ConfigDict(use_attribute_docstrings=True),
-    )
-    schema = adapter.json_schema(ref_template=_SCHEMAS + "{model}", schema_generator=_Generator)
-    definitions: dict[str, _Schema] = schema["$defs"]
-    return definitions
 
 
 def _describe_output(schema: _Schema) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import grpc
 
 from memory_protocol._operations import OPERATIONS
-from memory_protocol._provider import lacking
+from memory_protocol._provider import check_extensions, lacking
 from memory_protocol._wire import service_pb2
 from memory_protocol.errors import (
     DeadlineExceeded,
@@ -87,11 +87,9 @@ class Conversation:
 
     def _operate(self, name: str, request: Request) -> Steps[Any]:
         capabilities, extended = self._peer or (yield from self._meet())
-        needed = [(name, OPERATIONS[name].extension), *request.extensions_needed().items()]
-        # A server might ignore a field that it does not know, and so answer another question.
-        for what, extension in needed:
-            if extension and extension not in capabilities.extensions:
-                raise lacking(extension, what)
+        if (extension := OPERATIONS[name].extension) and extension not in capabilities.extensions:
+            raise lacking(extension, name)
+        check_extensions(request, capabilities.extensions)
         if extended:
             return (yield from self._exchange(_methods.EXTENDED[name], request))
         if isinstance(request, RecallRequest):

@@ -2,7 +2,6 @@
 
 import os
 import socket
-import ssl
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,8 +13,9 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from memory_protocol._access import Gate, join_address, split_address, stop_signal, tokens_of
+from memory_protocol._access._listening import check_certificate, listen
 from memory_protocol._provider import MemoryProvider
-from memory_protocol.errors import FailedPrecondition, InvalidArgument
+from memory_protocol.errors import FailedPrecondition
 from memory_protocol.grpc._endpoint import DEFAULT_PORT, read_pem
 from memory_protocol.grpc._metadata import MAX_METADATA_BYTES
 from memory_protocol.grpc._methods import CORE_SERVICE, EXTENDED_SERVICE
@@ -133,7 +133,7 @@ class Server:
             return f"unix:{path}"
         host, port = split_address(self.address, DEFAULT_PORT)
         self._gate.check_exposure(host)
-        _check_port_is_free(host, port)
+        listen(host, port).close()  # gRPC's own failure to bind names no cause.
         return join_address(host, port)
 
     def _bind(self, server: grpc.Server, address: str) -> int:
@@ -163,30 +163,8 @@ def serve(provider: MemoryProvider, address: str = DEFAULT_ADDRESS, **options: A
 
 
 def _credentials(cert: _PathLike | None, key: _PathLike | None) -> grpc.ServerCredentials | None:
-    if not cert and not key:
-        return None
-    if not (cert and key):
-        raise InvalidArgument("TLS needs both a certificate and its key")
-    try:
-        # gRPC would report a bad pair only as a failure to bind.
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, password=b"")
-        return grpc.ssl_server_credentials([(read_pem(key), read_pem(cert))])
-    except OSError as error:
-        raise InvalidArgument(
-            f"{cert} and {key} must be a PEM certificate and its unencrypted key ({error.strerror})"
-        ) from None
-
-
-def _check_port_is_free(host: str, port: int) -> None:
-    """gRPC's own failure to bind names no cause."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        socket.create_server((host, port), family=family).close()
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
-        raise FailedPrecondition(
-            f"cannot listen on {join_address(host, port)}: {cause}; choose another address"
-        ) from None
+    check_certificate(cert, key)  # gRPC would report a bad pair only as a failure to bind.
+    return grpc.ssl_server_credentials([(read_pem(key), read_pem(cert))]) if cert and key else None
 
 
 def _check_socket_is_free(path: str) -> None:

@@ -8,6 +8,8 @@ from memory_protocol.model._taxonomy import Kind, MemoryScope, MemoryType, Recor
 
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 """Stands for "no time given" in a record that is yet to be imported."""
+NEVER_STORED = ("salience", "relevance_score", "score")
+"""The fields of a record that are worked out on every read."""
 
 _MAX_NAME_BYTES = 1024
 

@@ -25,12 +25,12 @@ from memory_protocol.model import (
     Sector,
     Usage,
 )
+from memory_protocol.model._record import NEVER_STORED
 from memory_protocol.rules._derive import digest
 from memory_protocol.store._card import card_of
 from memory_protocol.store._entry import RECORD, Entry
 
-_NEVER_STORED = ("salience", "relevance_score", "score")
-_DEFAULTS = {f.name: f.default for f in fields(MemoryRecord) if f.name not in _NEVER_STORED}
+_DEFAULTS = {f.name: f.default for f in fields(MemoryRecord) if f.name not in NEVER_STORED}
 _parse = json.JSONDecoder().raw_decode
 
 

@@ -175,7 +175,9 @@ def test_logs_and_metrics_count_calls_and_hold_no_text_or_secret(gate, bearer, c
             call(gate, "get_record", model.GetRecordRequest(id="secret-plan"), authorization)
         with pytest.raises(errors.Unauthenticated):
             gate.authenticate(authorization + "0")
-    metrics = gate.metrics().decode()
+    with pytest.raises(errors.PermissionDenied):
+        gate.metrics(authorization)
+    metrics = gate.metrics(bearer("read", "metrics")).decode()
     for name, code in [
         ("record", "OK"),
         ("get_record", "NOT_FOUND"),
