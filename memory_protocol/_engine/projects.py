@@ -1,14 +1,13 @@
 """Moves a project's records to another key."""
 
-from contextlib import suppress
-
 from memory_protocol._engine import history
 from memory_protocol._engine.workspace import Workspace
-from memory_protocol.errors import InvalidArgument, NotFound
+from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import CountResult, MemoryScope, MoveProjectRequest
 from memory_protocol.model._record import check_name
 from memory_protocol.rules._derive import amended
 from memory_protocol.rules._visibility import audience
+from memory_protocol.store._codec import decode_record
 from memory_protocol.store._entry import Selection
 
 
@@ -21,13 +20,19 @@ def move_project(workspace: Workspace, request: MoveProjectRequest) -> CountResu
             raise InvalidArgument(f"{field} is empty")
     if old == new:
         return CountResult()
-    moved = 0
+    moved, contested = 0, True
     owned = Selection(workspace.namespace, audiences=(audience(MemoryScope.PROJECT, old),))
-    for page in workspace.pages(owned):
-        for entry in page:
-            with suppress(NotFound):
-                workspace.amend(entry.key, lambda record: amended(record, owner=new))
-                moved += 1
+    while contested:  # A record that changed meanwhile is still the old key's, and is read again.
+        contested = False
+        for page in workspace.pages(owned):
+            done = workspace.store.replace_many(
+                [
+                    (workspace.successor(e, amended(decode_record(e), owner=new)), e.version)
+                    for e in page
+                ]
+            )
+            moved += sum(done)
+            contested |= not all(done)
     history.hand_over(workspace, old, new)
     if old in workspace.settings.archived_projects:
         workspace.change_settings(

@@ -78,23 +78,31 @@ def import_records(workspace: Workspace, request: model.ImportRequest) -> model.
             request.records, records, workspace.vectors(records), strict=True
         )
     ]
-    imported, skipped, conflicts = 0, 0, []
     stored = workspace.store.insert_many(entries)
-    for given, entry, was_stored in zip(request.records, entries, stored, strict=True):
-        if not was_stored and not given.id and not _is_stored(workspace, given, entry):
-            # The id was only derived, so another that also follows from the record will do.
-            record = decode_record(entry)
-            mark = digest(record.type, record.scope, record.owner, *texts_of(record))
-            id = with_suffix(record.id, digest(mark, given.created_at.isoformat())[:10])
-            entry = workspace.entry(amended(record, id=id), entry.vector)
-            was_stored = workspace.store.insert(entry)
-        if was_stored:
-            imported += 1
-        elif _is_stored(workspace, given, entry):
-            skipped += 1
-        else:
-            conflicts.append(entry.key)
-    return model.ImportResult(imported=imported, skipped=skipped, conflicts=tuple(conflicts))
+    # Where the id was only derived, another that also follows from the record will do.
+    renamed = {
+        n: _under_second_id(workspace, given, entries[n])
+        for n, given in enumerate(request.records)
+        if not (stored[n] or given.id or _is_stored(workspace, given, entries[n]))
+    }
+    if renamed:
+        stored_now = workspace.store.insert_many(list(renamed.values()))
+        for n, was_stored in zip(renamed, stored_now, strict=True):
+            entries[n], stored[n] = renamed[n], was_stored
+    conflicts = tuple(
+        entry.key
+        for given, entry, was_stored in zip(request.records, entries, stored, strict=True)
+        if not (was_stored or _is_stored(workspace, given, entry))
+    )
+    skipped = len(entries) - sum(stored) - len(conflicts)
+    return model.ImportResult(imported=sum(stored), skipped=skipped, conflicts=conflicts)
+
+
+def _under_second_id(workspace: Workspace, given: MemoryRecord, entry: Entry) -> Entry:
+    record = decode_record(entry)
+    mark = digest(record.type, record.scope, record.owner, *texts_of(record))
+    id = with_suffix(record.id, digest(mark, given.created_at.isoformat())[:10])
+    return workspace.entry(amended(record, id=id), entry.vector)
 
 
 def _filled(workspace: Workspace, given: MemoryRecord, held: bool) -> MemoryRecord:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from memory_protocol.rules._limits import MAX_ID_BYTES
+from memory_protocol.rules._unicode import normalized
 
 _DERIVED_WORDS = 6
 _DERIVED_BYTES = 60
@@ -19,7 +20,7 @@ def slugify(name: str) -> str:
 
     Letters and digits of every script survive, and so do underscores.
     """
-    name = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).lower())
+    name = normalized("NFKC", normalized("NFKC", name).lower())
     if name.isascii():
         slug = _ASCII_GAP.sub("-", name).strip("-")
     else:

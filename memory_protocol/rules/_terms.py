@@ -11,6 +11,7 @@ from itertools import chain, groupby
 import Stemmer
 
 from memory_protocol.rules._english import BASE_FORMS, STOP_WORDS
+from memory_protocol.rules._unicode import normalized
 
 _MAX_TERM_CHARACTERS = 64
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
@@ -37,8 +38,8 @@ def _terms(text: str, single_characters: bool) -> list[str]:
     if text.isascii():
         return list(chain.from_iterable(map(_word_terms, _ASCII_WORD.findall(text))))
     terms: list[str] = []
-    folded = unicodedata.normalize("NFKD", text).translate(_FOLDED)
-    for word in unicodedata.normalize("NFC", folded).split():
+    folded = normalized("NFKD", text).translate(_FOLDED)
+    for word in normalized("NFC", folded).split():
         if word.isascii():
             terms += _word_terms(word)
             continue

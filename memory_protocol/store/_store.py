@@ -70,6 +70,10 @@ class Store(ABC):
         """`replace` each entry at its expected version, in order."""
         return [self.replace(entry, version) for entry, version in changes]
 
+    def remove_many(self, entries: Sequence[Entry]) -> list[bool]:
+        """`remove` each entry, in order."""
+        return [self.remove(entry) for entry in entries]
+
     def count(self, selection: Selection) -> int:
         """How many entries `scan` would return."""
         return sum(1 for _ in self.scan(selection))
