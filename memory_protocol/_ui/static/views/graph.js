@@ -3,8 +3,8 @@
 import { h, svg } from "../dom.js";
 import { href } from "../route.js";
 
-const CELL = { width: 164, height: 58 };
-const BOX = { width: 136, height: 26, padding: 9 };
+const CELL = { width: 164, height: 66 };
+const BOX = { width: 136, height: 36, padding: 6, line: 14 };
 const FONT = "12px system-ui, sans-serif";
 const MOST_COLUMNS = 6;
 const MOST_EDGES = 600;
@@ -40,7 +40,8 @@ export function graph(nodes, centre) {
     },
       svg("title", {}, node.name, node.dangles && " (missing)"),
       svg("rect", { x: x - BOX.width / 2, y: y - BOX.height / 2, width: BOX.width, height: BOX.height, rx: 7 }),
-      svg("text", { x, y, style: { font: FONT } }, fitted(node.name, ruler)));
+      linesOf(node.name, ruler).map((line, index, { length }) =>
+        svg("text", { x, y: y + (index - (length - 1) / 2) * BOX.line, style: { font: FONT } }, line)));
   });
 
   const [left, width] = extent([...places.values()].map((place) => place.x), CELL.width);
@@ -104,11 +105,21 @@ function arc(from, to) {
   return `M${rim(from)}Q${bend.x} ${bend.y} ${rim(to)}`;
 }
 
+const fits = (text, ruler) => ruler.measureText(text).width <= BOX.width - 2 * BOX.padding;
+
+function linesOf(name, ruler) {
+  const words = name.split(/(?<=[-_ ])/);
+  if (fits(name, ruler) || words.length === 1) return [fitted(name, ruler)];
+  let cut = 1;
+  while (fits(words.slice(0, cut + 1).join(""), ruler)) cut++;
+  return [words.slice(0, cut), words.slice(cut)].map((line) => fitted(line.join(""), ruler));
+}
+
 /** Shortened in the middle, because names often differ only at the end. */
 function fitted(name, ruler) {
   const characters = [...name];
   let text = name;
-  for (let kept = Math.min(characters.length - 1, 40); ruler.measureText(text).width > BOX.width - 2 * BOX.padding; kept--) {
+  for (let kept = Math.min(characters.length - 1, 40); kept > 1 && !fits(text, ruler); kept--) {
     const tail = Math.ceil(kept / 4);
     text = `${characters.slice(0, kept - tail).join("")}…${characters.slice(-tail).join("")}`;
   }

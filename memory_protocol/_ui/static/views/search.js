@@ -95,14 +95,17 @@ const hit = (record, rank, query) =>
         h("h2", {}, recordLink(record)),
         badges(record),
         h("span", { class: "figure" }, counted(record.tokens, "token"))),
-      h("p", { dir: "auto" }, excerpt(record.content)),
+      h("p", { dir: "auto" }, excerpt(record.summary || record.content)),
       record.score && why(record.score, query)));
 
 function why(score, query) {
   const part = (value, ...reason) => h("li", {}, reason, " ", h("b", {}, value));
   const added = (value, ...reason) => value > 0 && part(`+${decimal(value)}`, reason);
   const times = (value, reason) => decimal(value) !== "1.00" && part(`×${decimal(value)}`, reason);
-  const words = score.terms.map((term) => [" ", h("mark", {}, term)]);
+  // Terms are stems, so show the query's word where one begins with the term.
+  const typed = query.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const asTyped = (term) => (typed.includes(term) ? term : typed.find((word) => word.startsWith(term)));
+  const words = score.terms.map((term) => [" ", h("mark", {}, asTyped(term) ?? term)]);
   // A record scores by its own match or by a link, whichever is higher.
   const byLink = score.link > (score.text + score.vector + score.context + score.date) * score.label;
   return h("ul", { class: "why", "aria-label": "Why it was chosen" },

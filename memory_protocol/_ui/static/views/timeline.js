@@ -17,7 +17,7 @@ export async function timeline({ q, until }, signal) {
   return [
     top("Timeline", `Bursts of related records, ${q ? "the best match" : "the newest"} first.`,
       h("form", { class: "controls", role: "search", onsubmit },
-        field("Find a moment", query, { class: "grow" }),
+        field("Find a moment", query),
         h("button", {}, "Find"))),
     markers.length > 0
       ? h("ol", { class: "timeline" }, markers.map((each, index) => marker(each, index === 0, signal)))
