@@ -4,6 +4,7 @@ from urllib.parse import quote
 import pytest
 
 from memory_protocol import Memory
+from memory_protocol.model import ImportRequest, MemoryRecord, from_json
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -151,7 +152,8 @@ def test_the_graph_marks_dangling_links_and_is_bounded(visit, memory):
 def test_hostile_text_stays_text_in_every_view_at_phone_width(visit, memory):
     text = f"deploy {HOSTILE} [[smoke]] [[<img src=x>]] `<img>` {'w' * 300}"
     fields = {"type": "project", "title": HOSTILE, "summary": HOSTILE, "tags": [HOSTILE]}
-    memory.import_records([{"id": HOSTILE, "content": text, "scope": "global", **fields}])
+    record = from_json(MemoryRecord, {"id": HOSTILE, "content": text, "scope": "global", **fields})
+    memory.provider.import_records(ImportRequest(records=(record,)))
     memory.record(text, **fields)
     reviewed(memory).update(HOSTILE, text + HOSTILE)
     page = visit("nowhere")
