@@ -6,6 +6,7 @@ index of the records around them in time, read once. Either way the cost follows
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -35,8 +36,13 @@ class Past:
         self.indexes: defaultdict[Group, Index] = defaultdict(Index)
         self.read_to: Position | None = None
 
-    def prepare(self, workspace: Workspace, batch: Sequence[Entry], backlog: int) -> None:
-        """Hold what `batch` may match, short of its own records, which are added as they go by."""
+    def prepare(
+        self, workspace: Workspace, batch: Sequence[Entry], backlog: int, deadline: float
+    ) -> int:
+        """Hold what `batch` may match, and return for how many of its records there was time.
+
+        The batch's own records are left out: they are added as they go by.
+        """
         cards = [entry.card for entry in batch if entry.card]
         start, end = position_of(cards[0]), position_of(cards[-1])
         records = workspace.visible._replace(states=_STATES, by_time=True)
@@ -48,14 +54,13 @@ class Past:
                 if card.key not in keys:
                     self._add(card, vector, end)
             self.read_to = end
-            return
+            return len(batch)
         self.indexes.clear()
         self.read_to = None
         affordable = _SEARCH_COST * backlog
         population = workspace.store.count(records._replace(by_time=False, limit=affordable + 1))
         if population > affordable:
-            self._search(workspace, batch, start)
-            return
+            return self._search(workspace, batch, start, deadline)
         # Reversed in two steps, so that only traces are held and never all the cards.
         earlier = _read(workspace, records._replace(after=start, descending=True), _REACH_BACK)
         traces = [(group_of(c), Trace.of(c, v)) for c, v in earlier if not sources_of(c)]
@@ -65,10 +70,17 @@ class Past:
             for card, vector in _read(workspace, records._replace(after=start), _REACH_AHEAD):
                 self._add(card, vector, start)
         self.read_to = end
+        return len(batch)
 
-    def _search(self, workspace: Workspace, batch: Sequence[Entry], start: Position) -> None:
+    def _search(
+        self, workspace: Workspace, batch: Sequence[Entry], start: Position, deadline: float
+    ) -> int:
         store, found = workspace.store, dict[str, Card]()
+        searched = 0
         for entry in batch:
+            if searched and time.monotonic() > deadline:
+                break
+            searched += 1
             assert entry.card
             peers = Selection(
                 workspace.namespace,
@@ -89,6 +101,7 @@ class Past:
             vectors = {entry.key: vector_of(workspace, entry) for page in pages for entry in page}
         for card in sorted(found.values(), key=position_of):
             self._add(card, vectors.get(card.key, b""), start)
+        return searched
 
     def _add(self, card: Card, vector: bytes, start: Position) -> None:
         has_gone_by = UNCONSOLIDATED not in card.labels or position_of(card) < start

@@ -77,7 +77,7 @@ def survey(
     if not batch:
         return Survey([], [], len(cards), end)
     allowed = deadline - time.monotonic()
-    past.prepare(workspace, batch, max(backlog, len(batch)))
+    ready = past.prepare(workspace, batch, max(backlog, len(batch)), deadline)
     # Getting ready is not counted, or a server that has to read the past anew would do no more.
     deadline = time.monotonic() + allowed
     seen: list[Seen] = []
@@ -104,7 +104,7 @@ def survey(
         if not record.sources:
             index.add(trace)
         seen.append(Seen(entry, record, waypoints))
-        if time.monotonic() > deadline and entry is not batch[-1]:
+        if (len(seen) == ready or time.monotonic() > deadline) and entry is not batch[-1]:
             end = position_of(entry.card)
             past.read_to = past.read_to and end
             break

@@ -246,3 +246,15 @@ def test_the_next_sleep_reads_only_what_is_new(tmp_path, clock, happen, deploys)
         store.read = 0
         assert len(memory.sleep().crystallized) == 1
         assert store.read < 50
+
+
+def test_searching_stops_when_a_step_is_out_of_time(monkeypatch, clock, happen, deploys, lessons):
+    memory = Memory.open("memory:", project="shop", clock=clock)
+    memory.load({"content": f"Parcel p{n}x left depot{n}", "type": "project"} for n in range(450))
+    memory.sleep()
+    ids, searches, store = happen(memory, deploys), [], memory.provider.store
+    search = store.search_text
+    monkeypatch.setattr(store, "search_text", lambda *query: searches.append(1) or search(*query))
+    monkeypatch.setattr(sleeping, "_STEP_SECONDS", -1)
+    assert memory.sleep().examined == len(searches) == 4
+    assert [lesson.sources for lesson in lessons(memory)] == [tuple(ids)]
