@@ -126,8 +126,10 @@ class Probe(Client):
 
     def listings(self, **filters: Any) -> Iterator[list[MemoryRecord]]:
         """The same List in large pages and in small ones, since a cursor may forget a filter."""
-        yield self.listed(**filters)
-        size = min(1 + len(self.residents) // 10, self.session.page_size)
+        whole = self.listed(**filters)
+        yield whole
+        # A provider that filters after paging walks through every resident.
+        size = min(1 + max(len(whole) // 10, len(self.residents) // 400), self.session.page_size)
         yield [record for page in self.pages(page_size=size, **filters) for record in page.records]
 
     def recall(self, token_budget: int | None = None, **fields: Any) -> model.RecallResult:

@@ -187,3 +187,9 @@ class TestForgetful(ConformanceTests):
     output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     assert "WRT-03 (MUST): in Get, title" in output
     assert "1 failed, 1 passed, 2 skipped" in output
+
+
+def test_a_token_counter_is_excused_by_its_flag():
+    arguments = ["specimens.unusual:HostCountsWords", "--only", "TOK"]
+    assert memp_certify(*arguments).exit_code == 1
+    assert memp_certify(*arguments, "--own-token-counter").exit_code == 0
