@@ -1,11 +1,13 @@
 """A pool of connections that runs one statement at a time, and outlives a server's restart."""
 
+import os
 import socket
 import time
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from threading import Event, Thread
+from functools import partial
+from threading import Event, Lock, Thread
 from typing import Any
 
 import psycopg
@@ -56,18 +58,10 @@ class Database:
                 self.pgvector_schema = pgvector_schema(first)
         except psycopg.Error as error:
             raise failure(error, self.place) from None
-        # The pool's pauses between attempts double. It gives up early so that they stay short,
-        # and the next caller starts it again.
-        self._pool = ConnectionPool(
-            kwargs=parameters,
-            min_size=1,
-            max_size=connections,
-            reconnect_timeout=2,
-            configure=_configure,
-            open=True,
-        )
-        self._watchdog = _Watchdog()
-        self.close = weakref.finalize(self, _close, self._pool, self._watchdog)
+        self._new_pool = partial(_Pool, parameters, connections)
+        self._pools = {os.getpid(): self._new_pool()}
+        self._pools_lock = Lock()
+        self.close = weakref.finalize(self, _close, self._pools)
 
     def run(self, sql: str, values: Mapping[str, object]) -> list[tuple[Any, ...]]:
         """Run a statement as a transaction of its own.
@@ -76,7 +70,7 @@ class Database:
         connection breaks the write may have committed, and a second try would report it as lost.
         """
         try:
-            with self._connection() as connection, self._watchdog.over(connection):
+            with self._own_pool().connection() as connection:
                 for _ in range(_DEADLOCK_ATTEMPTS - 1):
                     with suppress(psycopg.errors.DeadlockDetected):
                         return connection.execute(sql, values, binary=True).fetchall()
@@ -90,15 +84,47 @@ class Database:
         except psycopg.Error as error:
             raise failure(error, self.place) from None
 
+    def _own_pool(self) -> "_Pool":
+        """A forked child needs its own: on shared sockets, each would read the other's rows."""
+        if (process := os.getpid()) not in self._pools:
+            with self._pools_lock:
+                if not self.close.alive:
+                    raise PoolClosed
+                if process not in self._pools:
+                    self._pools[process] = self._new_pool()
+        return self._pools[process]
+
+
+class _Pool:
+    """One process's connections."""
+
+    def __init__(self, parameters: dict[str, Any], connections: int) -> None:
+        # The pool's pauses between attempts double. It gives up early so that they stay short,
+        # and the next caller starts it again.
+        self._pool = ConnectionPool(
+            kwargs=parameters,
+            min_size=1,
+            max_size=connections,
+            reconnect_timeout=2,
+            configure=_configure,
+            open=True,
+        )
+        self._watchdog = _Watchdog()
+
     @contextmanager
-    def _connection(self) -> Iterator[Connection]:
+    def connection(self) -> Iterator[Connection]:
         deadline = time.monotonic() + _WAIT_SECONDS
         while _has_hung_up(connection := self._pool.getconn(deadline - time.monotonic())):
             self._pool.putconn(connection)
         try:
-            yield connection
+            with self._watchdog.over(connection):
+                yield connection
         finally:
             self._pool.putconn(connection)
+
+    def close(self) -> None:
+        self._watchdog.stopped.set()
+        self._pool.close()
 
 
 class _Watchdog:
@@ -142,6 +168,7 @@ def _has_hung_up(connection: Connection) -> bool:
     return connection.closed
 
 
-def _close(pool: ConnectionPool[Connection], watchdog: _Watchdog) -> None:
-    watchdog.stopped.set()
-    pool.close()
+def _close(pools: dict[int, _Pool]) -> None:
+    """A child that closed its parent's connections would end them for the parent too."""
+    if pool := pools.get(os.getpid()):
+        pool.close()

@@ -5,9 +5,10 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from threading import Lock
+from weakref import WeakSet
 
 from memory_protocol.errors import (
     FailedPrecondition,
@@ -21,6 +22,10 @@ _BUSY_SECONDS = 30
 # What reading a garbled card or block raises.
 _GARBLED = (sqlite3.Error, json.JSONDecodeError)
 
+_databases: "WeakSet[Database]" = WeakSet()
+_databases_lock = Lock()
+_held_for_fork = ExitStack()
+
 
 class Database:
     """One connection reads and one writes, so a reader never waits behind a blocked writer."""
@@ -29,6 +34,7 @@ class Database:
         self.path = path
         self._durable = durable
         self._read_lock, self._write_lock = Lock(), Lock()
+        self._reader: sqlite3.Connection | None = None
         self._writer: sqlite3.Connection | None = None
         self._closed = False
         if path.is_dir():
@@ -39,10 +45,8 @@ class Database:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise FailedPrecondition(f"cannot create {path.parent}: {error.strerror}") from error
-        try:
-            self._reader = self._connect()
-        except _GARBLED as error:
-            raise self._explained(error) from error
+        with _databases_lock:
+            _databases.add(self)
         try:
             self._migrate()
         except BaseException:
@@ -58,11 +62,17 @@ class Database:
         return self._transaction(writes=True)
 
     def close(self) -> None:
-        with self._write_lock, self._read_lock:
+        with self.disconnected():
             self._closed = True
-            self._reader.close()
-            if self._writer:
-                self._writer.close()
+
+    @contextmanager
+    def disconnected(self) -> Iterator[None]:
+        """No connection is open inside the block. The next transaction makes its own."""
+        with self._write_lock, self._read_lock:
+            for connection in filter(None, (self._reader, self._writer)):
+                connection.close()
+            self._reader = self._writer = None
+            yield
 
     @contextmanager
     def _transaction(self, *, writes: bool) -> Iterator[sqlite3.Connection]:
@@ -70,7 +80,10 @@ class Database:
             if self._closed:
                 raise FailedPrecondition(f"the store {self.path} is closed")
             try:
-                connection = (self._writer or self._open_writer()) if writes else self._reader
+                if writes:
+                    connection = self._writer = self._writer or self._open_writer()
+                else:
+                    connection = self._reader = self._reader or self._connect()
                 with connection:
                     connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                     yield connection
@@ -102,11 +115,11 @@ class Database:
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
             connection.execute(f"PRAGMA fullfsync = {int(self._durable)}")
             connection.execute(f"PRAGMA journal_size_limit = {64 << 20}")
+            connection.execute("PRAGMA secure_delete = ON")  # Many builds keep erased text.
             _turn_on_wal(connection)
         except BaseException:
             connection.close()
             raise
-        self._writer = connection
         return connection
 
     def _migrate(self) -> None:
@@ -160,6 +173,11 @@ class Database:
                 return StoreDamaged(
                     f"{path} is not a SQLite database, or is damaged; it was left as it is"
                 )
+            case sqlite3.SQLITE_ERROR if "json_each" in str(error):
+                return FailedPrecondition(
+                    f"this Python's SQLite ({sqlite3.sqlite_version}) was built without JSON; "
+                    "use a Python with SQLite 3.38 or later"
+                )
         return StoreDamaged(
             f"{path} is damaged ({str(error)[:40]}); it was left as it is: restore a backup, or "
             "try sqlite3's .recover on a copy"
@@ -177,3 +195,21 @@ def _turn_on_wal(connection: sqlite3.Connection) -> None:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
+
+
+def _disconnect_all() -> None:
+    """A child inherits connections without their file locks, and would lose what it wrote."""
+    _databases_lock.acquire()
+    _held_for_fork.callback(_databases_lock.release)
+    for database in _databases:
+        _held_for_fork.enter_context(database.disconnected())
+
+
+def _resume_all() -> None:
+    _held_for_fork.pop_all().close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_disconnect_all, after_in_parent=_resume_all, after_in_child=_resume_all
+    )
