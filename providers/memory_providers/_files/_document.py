@@ -1,7 +1,8 @@
 """A Markdown file as header lines and a body, so that an edit touches only the lines concerned."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from memory_providers._files._encoding import Unreadable
@@ -79,7 +80,7 @@ class Document:
         self._unfold_group()
         if value is None:
             while found := self._find(keys):
-                self._splice(found[0].start, found[0].end, "")
+                self._splice_all({(field.start, field.end): "" for field in found})
         elif found := self._find(keys):
             field = found[0]
             key = self.text[field.start : field.end].partition(":")[0]
@@ -109,17 +110,26 @@ class Document:
 
     def _unfold_group(self) -> None:
         """Turn `metadata: {a: b}` into a line for each key, which can then be edited alone."""
-        while folded := next((f for f in self._fields if f.nested and not f.indent), None):
-            pairs = [f for f in self._fields if f.nested and f.start == folded.start]
-            key = self.text[folded.start : folded.end].partition(":")[0]
-            lines = (f"{_indent_of(key)}  {pair.key}: {pair.raw}\n" for pair in pairs)
-            self._splice(folded.start, folded.end, f"{key}:\n{''.join(lines)}")
+        while folded := [field for field in self._fields if field.nested and not field.indent]:
+            groups = {}
+            for (start, end), pairs in groupby(folded, lambda pair: (pair.start, pair.end)):
+                key = self.text[start:end].partition(":")[0]
+                lines = (f"{_indent_of(key)}  {pair.key}: {pair.raw}\n" for pair in pairs)
+                groups[start, end] = f"{key}:\n{''.join(lines)}"
+            self._splice_all(groups)
 
     def _find(self, keys: Sequence[str]) -> list[_Field]:
         return [field for key in keys for field in self._by_key.get(key.lower(), ())]
 
     def _splice(self, start: int, end: int, lines: str) -> None:
-        self._parse(self.text[:start] + lines.replace("\n", self._newline) + self.text[end:])
+        self._splice_all({(start, end): lines})
+
+    def _splice_all(self, lines_by_span: Mapping[tuple[int, int], str]) -> None:
+        parts, at = [], 0
+        for (start, end), lines in sorted(lines_by_span.items()):
+            parts += [self.text[at:start], lines.replace("\n", self._newline)]
+            at = end
+        self._parse("".join(parts) + self.text[at:])
 
     def _parse(self, text: str) -> None:
         self.text = text

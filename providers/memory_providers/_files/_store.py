@@ -102,7 +102,7 @@ class FileStore(Store):
 
     def remove(self, entry: Entry) -> bool:
         if _is_mirrored(entry):
-            return self._write([Write(entry.key, entry.version, None)])[0]
+            return self.remove_many([entry])[0]
         return self._ledger_store().remove(entry)
 
     def insert_many(self, entries: Sequence[Entry]) -> list[bool]:
@@ -123,6 +123,11 @@ class FileStore(Store):
         if any(_is_mirrored(entry) for entry, _ in changes):
             return super().replace_many(changes)
         return self._ledger_store().replace_many(changes)
+
+    def remove_many(self, entries: Sequence[Entry]) -> list[bool]:
+        if all(map(_is_mirrored, entries)):
+            return self._write([Write(entry.key, entry.version, None) for entry in entries])
+        return [self.remove(entry) for entry in entries]
 
     def get(self, namespace: str, kind: str, key: str) -> Entry | None:
         return next(iter(self._entries(Selection(namespace, kind), key)), None)

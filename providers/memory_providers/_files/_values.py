@@ -29,6 +29,8 @@ def read_text(raw: str) -> str:
         with suppress(ValueError):
             return str(json.loads(quoted[1]))
     if quoted := quoted or _SINGLE_QUOTED.fullmatch(raw):
+        if raw.startswith("'") and raw.isprintable():
+            return quoted[1][1:-1].replace("''", "'")
         text = _as_yaml(quoted[1])
         return text if isinstance(text, str) else quoted[1][1:-1]
     if block := _BLOCK.match(raw):

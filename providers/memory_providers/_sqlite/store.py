@@ -71,8 +71,13 @@ class SqliteStore(Store):
             return [writer.replace(entry, version) for entry, version in changes]
 
     def remove(self, entry: Entry) -> bool:
+        return self.remove_many([entry])[0]
+
+    def remove_many(self, entries: Sequence[Entry]) -> list[bool]:
+        if not entries:
+            return []
         with self._writing() as writer:
-            return writer.remove(entry)
+            return [writer.remove(entry) for entry in entries]
 
     def get(self, namespace: str, kind: str, key: str) -> Entry | None:
         with self._database.reading() as connection:
