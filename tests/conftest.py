@@ -1,6 +1,8 @@
 import os
+import secrets
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -63,3 +65,42 @@ def store_url(request, tmp_path):
 def memory(store_url, clock):
     with Memory.open(store_url, project="shop", session="s1", clock=clock) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def psycopg():
+    pytest.importorskip("psycopg_pool", reason="needs the postgres extra")
+    return pytest.importorskip("psycopg", reason="needs the postgres extra")
+
+
+@pytest.fixture(scope="session")
+def server_url():
+    if not (url := os.environ.get("MEMP_TEST_POSTGRES")):
+        pytest.skip("set MEMP_TEST_POSTGRES to the URL that `scripts/postgres.py start DIR` prints")
+    return url
+
+
+@pytest.fixture(scope="session")
+def sql(psycopg):
+    def run(url, statement, values=None):
+        with psycopg.connect(url, autocommit=True) as connection:
+            cursor = connection.execute(statement, values)
+            return cursor.fetchall() if cursor.description else None
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def new_database(server_url, sql):
+    """Makes an empty database, and returns its URL."""
+    names = []
+
+    def create(options=""):
+        names.append(name := f"memp_test_{secrets.token_hex(6)}")
+        sql(server_url, f"CREATE DATABASE {name} {options}")
+        server = urlsplit(server_url)
+        return f"postgresql://{server.netloc}/{name}?{server.query}".rstrip("?")
+
+    yield create
+    for name in names:
+        sql(server_url, f"DROP DATABASE {name} WITH (FORCE)")

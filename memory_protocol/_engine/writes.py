@@ -6,7 +6,7 @@ from memory_protocol import model
 from memory_protocol._engine import history
 from memory_protocol._engine.naming import insert_named
 from memory_protocol._engine.receipts import insert_once
-from memory_protocol._engine.supersession import stand_down, take_over
+from memory_protocol._engine.supersession import check_succession, stand_down, take_over
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import Conflict, FailedPrecondition
 from memory_protocol.model import MemoryRecord, Provenance, RecordStatus, Revision
@@ -21,7 +21,7 @@ from memory_protocol.store._codec import decode_record
 def record(workspace: Workspace, request: model.RecordRequest) -> model.RecordResult:
     new, vector = draft(workspace, request)
     if request.supersedes:
-        workspace.find(request.supersedes)
+        check_succession(workspace, request.supersedes, new)
     older: tuple[MemoryRecord, ...] = ()
     if request.suggest:
         from memory_protocol._engine.similar import similar_to

@@ -8,20 +8,27 @@ import unicodedata
 from functools import lru_cache
 from itertools import chain, groupby
 
-import Stemmer
-
 from memory_protocol.rules._english import BASE_FORMS, STOP_WORDS
 from memory_protocol.rules._unicode import normalized
 
 _MAX_TERM_CHARACTERS = 64
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
 _IDENTIFIER_PART = re.compile(r"[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[a-z]+\d*|[A-Z]\d*|\d+[a-z]*")
-_stem = Stemmer.Stemmer("english", 0).stemWord
 
 # Scripts that are written without spaces (or, in Korean, with particles attached).
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
 _ONE_CHARACTER_WORDS = ("CJK", "HANGUL")
 _UNDECOMPOSED = dict(zip("øØłŁđĐı", "oOlLdDi", strict=True))
+
+try:
+    from Stemmer import Stemmer
+
+    _stem = Stemmer("english", 0).stemWord
+except ImportError:  # Where PyStemmer has no wheel: the same algorithm, in Python.
+    from snowballstemmer.english_stemmer import EnglishStemmer
+
+    def _stem(word: str) -> str:
+        return str(EnglishStemmer().stemWord(word))  # It has state, so threads cannot share one.
 
 
 def index_terms(text: str) -> list[str]:

@@ -91,3 +91,13 @@ def test_subfolders_and_worktrees_share_a_project_key(tmp_path):
     (main / ".memp-project").write_text("shop\r\n", encoding="utf-16")
     assert {project_key(folder) for folder in (main / "src", linked)} == {"shop"}
     assert project_key(tmp_path) == str(tmp_path.resolve())
+
+
+def test_one_project_cannot_weaken_a_record_that_all_recall(memory):
+    old = memory.record("Prefers tabs", type="user").id
+    with pytest.raises(errors.InvalidArgument, match="cannot supersede the global"):
+        memory.record("Prefers spaces", type="user", scope="project", supersedes=old)
+    new = memory.record("Spaces here", type="feedback").id
+    with pytest.raises(errors.InvalidArgument, match="cannot supersede the global"):
+        memory.adjust(old, superseded_by=new)
+    assert (memory.get(old).superseded_by, len(list(memory.list()))) == ("", 2)
