@@ -1,6 +1,7 @@
 """Which records sleep archives, and the purge that alone deletes them."""
 
 from datetime import datetime, timedelta
+from itertools import compress
 from math import log2
 
 from memory_protocol import model
@@ -46,10 +47,9 @@ def purge(workspace: Workspace, request: model.PurgeRequest) -> model.CountResul
         return model.CountResult(count=workspace.store.count(archived))
     purged = 0
     for page in workspace.pages(archived):
-        for entry in page:
-            # Removal names the version, so a record that was restored meanwhile stays.
-            if workspace.store.remove(entry):
-                history.forget(workspace, entry.key)
-                stand_down(workspace, decode_record(entry))
-                purged += 1
+        # Removal names the version, so a record that was restored meanwhile stays.
+        for entry in compress(page, workspace.store.remove_many(page)):
+            history.forget(workspace, entry.key)
+            stand_down(workspace, decode_record(entry))
+            purged += 1
     return model.CountResult(count=purged)

@@ -16,12 +16,12 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from memory_protocol._engine.transfer import SLEEP
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.rules._derive import digest
 from memory_protocol.rules._ids import is_valid_id
 from memory_protocol.store._entry import Entry, Selection
 
-SLEEP = "sleep"
 _JOURNAL = "journal"
 _FORMAT = 1
 _GONE = "gone/"

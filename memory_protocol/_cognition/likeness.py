@@ -25,6 +25,7 @@ _UNRELATED_DISTANCE = 2.8
 _MOST_OF_IT = 0.5
 _MUCH_OF_IT = 0.35
 _SOME_OF_IT = 0.16
+_TROUBLE_BONUS = 0.6
 _CHANCE = 0.05
 
 Group = tuple[str, str]
@@ -61,6 +62,11 @@ def sources_of(card: Card) -> list[str]:
     return [label[len(SOURCE) :] for label in card.labels if label.startswith(SOURCE)]
 
 
+def _worth(core: frozenset[str]) -> float:
+    """One subject in common proves nothing. That the same thing went wrong says more than most."""
+    return len(core) - 1 + _TROUBLE_BONUS * (len(core) > 1 and TROUBLE in core)
+
+
 class Likeness:
     """Compares one record with others. Every bar moves with the policy's `waypoint_similarity`."""
 
@@ -77,9 +83,10 @@ class Likeness:
         by_meaning = self._cosines(others)
         scored = []
         for other in others:
-            count, similarity = len(shared(other.subjects)), by_meaning.get(other.key)
+            count, similarity = len(common := shared(other.subjects)), by_meaning.get(other.key)
             # A little under the share that a group needs, which is an average over its members.
-            shares_some = count - 1 >= 0.8 * _SOME_OF_IT * ((size + len(other.subjects)) / 2 - 1)
+            least = 0.8 * _SOME_OF_IT * ((size + len(other.subjects)) / 2 - 1)
+            shares_some = _worth(common) >= least
             if not (count and shares_some) and (similarity is None or similarity < self._related):
                 continue
             if similarity is None:
@@ -151,9 +158,9 @@ class Likeness:
         return odds * comb(len(self._subjects), len(core)) <= _CHANCE
 
     def _share(self, core: frozenset[str], others: Sequence[Trace]) -> float:
-        """How much of a typical one of them the core is. One subject in common proves nothing."""
+        """How much of a typical one of them the core is."""
         sizes = len(self._subjects) + sum(len(other.subjects) for other in others)
-        return (len(core) - 1) / (sizes / (len(others) + 1) - 1)
+        return _worth(core) / (sizes / (len(others) + 1) - 1)
 
     def _not_unrelated(self, others: Sequence[Trace]) -> Sequence[Trace]:
         bar, to_this = 1 - _UNRELATED_DISTANCE * self._distance, self._cosines(others)
