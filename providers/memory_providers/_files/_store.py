@@ -107,7 +107,12 @@ class FileStore(Store):
 
     def insert_many(self, entries: Sequence[Entry]) -> list[bool]:
         if all(map(_is_mirrored, entries)):
-            return self._write([Write(entry.key, None, entry) for entry in entries])
+            # Whatever becomes of the first entry with a key, the key is taken for the rest.
+            firsts: dict[str, Write] = {}
+            for entry in entries:
+                firsts.setdefault(entry.key, Write(entry.key, None, entry))
+            stored = dict(zip(firsts, self._write(list(firsts.values())), strict=True))
+            return [stored.pop(entry.key, False) for entry in entries]
         if any(map(_is_mirrored, entries)):
             return super().insert_many(entries)
         with self._mutex:
