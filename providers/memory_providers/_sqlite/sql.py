@@ -107,7 +107,8 @@ def card_conditions(selection: Selection) -> Sql:
 def _one_of(allowed: Sequence[str], values: list[object]) -> str:
     """A test for membership, whose values are appended to `values`."""
     if len(allowed) > 8:
-        values.append(json.dumps(allowed))
+        # Old versions of SQLite misread a character that is escaped as two surrogates.
+        values.append(json.dumps(allowed, ensure_ascii=False))
         return _IN_JSON
     values += map(str, allowed)
     return f"IN ({marks(allowed)})"
