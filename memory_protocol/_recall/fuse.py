@@ -38,7 +38,7 @@ def matches_for(workspace: Workspace, selection: Selection, request: RecallReque
     query = _readable(request.query)
     terms = query_terms(query)
     del terms[_SOUGHT_TERMS // 2 : max(len(terms), _SOUGHT_TERMS) - _SOUGHT_TERMS // 2]
-    cards, statistics = workspace.store.search_text(selection, widened(terms))
+    cards, statistics = workspace.store.search_text(selection, emphasis := widened(terms))
     periods, undated = periods_in(query, workspace.local_now)
     dated = [card for period in periods for card in _written_in(workspace, selection, period)]
     nearest = _nearest(workspace, selection, query)
@@ -53,7 +53,7 @@ def matches_for(workspace: Workspace, selection: Selection, request: RecallReque
         cosines = nearest and {
             card.key: cosine for card, cosine in zip(nearest.cards, nearest.cosines, strict=True)
         }
-        keep_strong(candidates, terms, statistics, cosines)
+        keep_strong(candidates, emphasis, statistics, cosines)
     elif dated and _NO_TOPIC.issuperset(query_terms(undated)):
         for card in dated:
             candidates.of(card)

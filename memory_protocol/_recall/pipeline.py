@@ -14,7 +14,12 @@ from memory_protocol._recall.weigh import by_relevance, by_weight, heaviest
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import LeftOut, MemoryRecord, RecallRequest, RecallResult
 from memory_protocol.rules._derive import amended
-from memory_protocol.rules._limits import MAX_CONTENT_BYTES, MAX_MESSAGE_BYTES, check_tags, message_bytes
+from memory_protocol.rules._limits import (
+    MAX_CONTENT_BYTES,
+    MAX_MESSAGE_BYTES,
+    check_tags,
+    message_bytes,
+)
 from memory_protocol.rules._salience import salience_at
 from memory_protocol.rules._tokens import pack
 from memory_protocol.store._card import TAG

@@ -163,3 +163,11 @@ def test_strict_is_silent_on_a_chance_match(memory):
     assert found(memory, chance) == ["key"]
     assert found(memory, chance, strict=True) == []
     assert found(memory, "how do I rotate the signing key?", strict=True) == ["key"]
+
+
+@pytest.mark.parametrize(
+    ("notes", "query"), [(3, "can you help me deploy this branch?"), (300, "the deploy checklist")]
+)
+def test_strict_answers_when_every_note_is_on_the_subject(memory, notes, query):
+    load(memory, **{f"n{n}": f"Deploy checklist, item {n}" for n in range(notes)})
+    assert found(memory, query, strict=True)
