@@ -14,7 +14,7 @@ _UNRELATED_RECORDS = 10
 """Imagined beside the real ones: a word is not common because all of three notes have it."""
 _NEEDED_SHARE = 2 / 3
 """Holding this much of a query is enough, however common its words are."""
-_NEEDED_WORDS = 1.05
+_NEEDED_WORDS = 1.0
 _NEEDED_COSINE = 0.25
 _ALSO_KEPT = 0.35
 

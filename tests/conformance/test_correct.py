@@ -27,7 +27,7 @@ def certify_reference(url, door, **options):
 def expect_flawless(report):
     assert faults(report, Outcome.DIFFERS) == []
     assert report.verdict == Verdict.CERTIFIED
-    assert set(report.levels) >= {"core", "details", *EXTENSIONS}
+    assert set(report.levels) >= {"core", "details", "cognition", *EXTENSIONS}
     assert not report.left_behind
 
 
