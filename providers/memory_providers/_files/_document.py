@@ -18,6 +18,7 @@ _NEWLINE = re.compile(r"\r\n?|\n")
 _OPENING = re.compile(r"\s*+-{3,}+[ \t]*+(?:\r\n?|\n)")
 _CLOSING = re.compile(r"(?:-{3,}+|\.\.\.)\s*+")
 _KEY = re.compile(r"""["']?(\w[\w.-]*+(?: [\w.-]++){0,3})["']?[ \t]*+:(?!//)""")
+_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 _BLANK_LINES = re.compile(r"\A(?:[ \t]*+\n)++")
 
 
@@ -40,6 +41,12 @@ class Document:
     @property
     def has_header(self) -> bool:
         return self._body_start > 0
+
+    @property
+    def has_conflict(self) -> bool:
+        """Whether a merge left its marker in the header, or before it. A body may quote one."""
+        end = self._body_start or (len(self.text) if self.text.startswith(("---", "<<<")) else 0)
+        return bool(_CONFLICT.search(self.text, 0, end))
 
     @property
     def verbatim(self) -> bool:

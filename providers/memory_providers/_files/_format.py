@@ -103,6 +103,8 @@ def read_record(
     """
     _check_format(document)
     values, remarks = _stated(document)
+    if document.has_conflict:
+        remarks.insert(0, "has an unresolved merge conflict, so its header may be misread")
     content = document.content
     if "\0" in content and not document.has_header:
         raise Unreadable("it is not text: it has no header, and holds NUL bytes")
