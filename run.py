@@ -9,6 +9,7 @@ python3 run.py setup            everything that development needs
 
 import hashlib
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -26,8 +27,8 @@ def install(*groups: str) -> None:
 
     project, pins = (ROOT / name for name in ("pyproject.toml", "constraints.txt"))
     digest = hashlib.sha256(project.read_bytes() + pins.read_bytes() + bytes(ROOT)).hexdigest()
-    stamp = VENV / f"installed-{'-'.join(groups) or 'base'}"
-    if stamp.exists() and stamp.read_text() == digest:
+    stamps = [VENV / f"installed-{name}" for name in ("base", *groups)]
+    if all(stamp.exists() and stamp.read_text() == digest for stamp in stamps):
         return
     print(f"Setting up {VENV} (once)...", file=sys.stderr)
     if not PYTHON.exists():
@@ -38,15 +39,17 @@ def install(*groups: str) -> None:
     subprocess.run([*pip, "-c", pins.name, "-e", *wanted], cwd=ROOT, check=True, stdout=sys.stderr)
     # pip compiles what it copies but not an editable project, and a hook must start quickly.
     subprocess.run([PYTHON, "-m", "compileall", "-q", *PACKAGES], cwd=ROOT, check=True)
-    stamp.write_text(digest)
+    for stamp in stamps:
+        stamp.write_text(digest)
 
 
 def main(command: str = "", *arguments: str) -> int:
     memp = [PYTHON, "-m", "memory_protocol"]
     if command == "demo":
         install()
-        store = ["--store", ROOT / "examples" / "memory", "--budget", "200"]
-        return subprocess.call([*memp, "recall", *store, *(arguments or [DEMO_QUERY])])
+        recall = ["recall", *(arguments or [DEMO_QUERY]), "--store=examples/memory", "--budget=200"]
+        print(f"$ memp {shlex.join(recall)}\n", flush=True)
+        return subprocess.call([*memp, *recall], cwd=ROOT)
     if command == "memp":
         install()
         return subprocess.call([*memp, *arguments])

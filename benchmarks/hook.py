@@ -19,6 +19,7 @@ from pathlib import Path
 from corpora import Row, many_records
 
 from memory_protocol import Memory, StoreProvider
+from memory_protocol._semantic.download import model_folder
 from memory_protocol.grpc import Server
 
 TARGET = 1 / 3
@@ -103,7 +104,9 @@ def main() -> None:
     prompts = [row["content"][:120] for row in everywhere if len(row["content"]) > 120]
     hook = [str(Path(sys.executable).with_name("memp")), "hook", "--deadline=600"]
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(MEMP_HOME=f"{scratch}/home", MEMP_PROJECT="shop", MEMP_SEMANTIC="")
+        # Not MEMP_HOME, which would spare the hook the work of finding the platform's folders.
+        os.environ.update(MEMP_MODEL=str(model_folder()), MEMP_PROJECT="shop", MEMP_SEMANTIC="")
+        os.environ.update(MEMP_HOME="", HOME=scratch, XDG_DATA_HOME="", XDG_CACHE_HOME="")
         # Both sides run from bytecode, as installed packages do; the first run writes it.
         os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{scratch}/bytecode")
         peer = [arguments.peer_python, "-c", PEER_PROGRAM, f"{scratch}/peer.db"]

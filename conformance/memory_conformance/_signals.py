@@ -1,6 +1,7 @@
 """The ways in which a call or a check can end, other than well."""
 
 from collections.abc import Sequence
+from traceback import extract_tb
 from typing import Any
 
 from memory_protocol.errors import MemoryProtocolError
@@ -52,7 +53,9 @@ class Refusal(Exception):
         """What a server would answer for `error`."""
         if isinstance(error, MemoryProtocolError):
             return cls(error.code, str(error), str(error.category), error.retryable)
-        return cls("INTERNAL", f"{type(error).__name__}: {error}", "unknown")
+        frames = extract_tb(error.__traceback__)[-1:]
+        place = "".join(f" (at {f.filename}:{f.lineno}, in {f.name})" for f in frames)
+        return cls("INTERNAL", f"{type(error).__name__}: {error!s:.150}{place}", "unknown")
 
     def means(self, category: str) -> bool:
         """Without details the code decides, so that their absence breaks only ERR-03."""

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from memory_protocol._agents.host import host_project
-from memory_protocol._agents.local import anchored
+from memory_protocol._agents.local import anchored, local_path
 from memory_protocol._cli.options import settings
 from memory_protocol._cli.output import note, print_json, say
 from memory_protocol._hook import main as run_hook
@@ -102,6 +102,8 @@ def install(
         )
     else:
         program = ["memp"]  # Each of the team has it somewhere else.
+    if store and (path := local_path(store)) and not os.path.exists(path):
+        note(f"memp: there is no store at {path} yet; the first note will make one")
     flags = _shared_flags(store)
     modes = [flag for flag, on in (("--read-only", read_only), ("--review", review)) if on]
     server = [*program, "mcp", *flags, *modes] if find_spec("mcp") else None

@@ -60,11 +60,12 @@ def why_empty(memory: Memory) -> str:
         result = memory.status()
     except (Unsupported, PermissionDenied):
         return "No records match."
+    if result.hidden:
+        none, hidden = "match" if result.records else "here", counted(result.hidden, "record")
+        elsewhere = f"other projects or sessions hold {hidden}: see `memp status`"
+        return f"No records {none}, but {elsewhere}."
     if result.records:
         return "No records match."
-    if result.hidden:
-        hidden = counted(result.hidden, "record")
-        return f"No records here, but other projects or sessions hold {hidden}: see `memp status`."
     return "No records yet: `memp record TEXT --type project` adds one."
 
 

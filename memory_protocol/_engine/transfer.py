@@ -169,8 +169,8 @@ def checked_entry(given: model.SideEntry, namespace: str = model.DEFAULT_NAMESPA
     if given.kind not in _EXPORTED_KINDS[:-1] or not given.key:
         raise InvalidArgument(f"entries: {given.kind!r:.60} is not a kind that can be imported")
     try:
-        if len(given.body.encode()) > 2 * MAX_MESSAGE_BYTES:
-            raise ValueError("it is too large")
+        if len(given.body.encode()) > 8 * MAX_MESSAGE_BYTES:  # JSON in JSON can grow sevenfold.
+            raise InvalidArgument("it is too large")
         entry = Entry.of(namespace, given.kind, given.key, given.body)
         values = json.loads(entry.body)
         if entry.kind == SETTINGS:

@@ -55,7 +55,7 @@ class Store(ABC):
         return ()
 
     def refresh(self, namespace: str) -> None:  # noqa: B027
-        """Notice changes made behind the store's back. Called once as each request begins."""
+        """Notice changes made behind the store's back. Called before each request's first page."""
 
     def close(self) -> None:  # noqa: B027
         """Release files and connections. Calling it twice is harmless."""

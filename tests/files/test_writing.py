@@ -166,7 +166,7 @@ def test_a_repository_stores_names_of_projects_but_no_paths(open_memory, folder,
 
 def test_the_default_store_keeps_projects_apart_even_in_a_repository(memp_home):
     (memp_home / ".git").mkdir()
-    with Memory.open(project="/work/a") as a, Memory.open(project="/work/b") as b:
+    with Memory.open(project="/code/a") as a, Memory.open(project="/code/b") as b:
         id = a.record("Only for a.", type="project").id
         assert (default_store() / f"{id}.md").exists()
         assert list(b.list()) == []
