@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from memory_protocol import _cognition, _engine, model
+from memory_protocol._checked_store import checked
 from memory_protocol._cognition.working import WorkingMemory
 from memory_protocol._engine.workspace import Options, Summarizer, Workspace
 from memory_protocol._project import project_key
@@ -54,6 +55,7 @@ class StoreProvider(MemoryProvider):
         catch_up_limit: int = 2000,
     ) -> None:
         self.store = store
+        self._checked_store = checked(store)
         self._clock = clock or (lambda: datetime.now(UTC).astimezone())
         self._session_was_given = bool(session)
         embeddings = None
@@ -156,7 +158,9 @@ class StoreProvider(MemoryProvider):
         return _cognition.timeline(self._open(request), request)
 
     def sleep(self, request: model.SleepRequest) -> model.SleepReport:
-        return _cognition.sleep(self._workspace(request.namespace, None), request)
+        return _cognition.sleep(
+            self._workspace(request.namespace, None, request.page_token), request
+        )
 
     def list_clusters(self, request: model.ListClustersRequest) -> model.ListClustersResult:
         return _cognition.list_clusters(self._open(request), request)
@@ -202,11 +206,13 @@ class StoreProvider(MemoryProvider):
         self.store.close()
 
     def _open(self, request: model.Request) -> Workspace:
-        return self._workspace(request.namespace, request.caller)
+        page_token = getattr(request, "page_token", "")
+        return self._workspace(request.namespace, request.caller, page_token)
 
-    def _workspace(self, namespace: str, caller: Caller | None) -> Workspace:
+    def _workspace(self, namespace: str, caller: Caller | None, page_token: str = "") -> Workspace:
         now = self._clock()
         if now.tzinfo is None:
             raise InvalidArgument("clock must return a datetime with a time zone")
-        self.store.refresh(namespace)
-        return Workspace(self.store, self._options, namespace, caller, now)
+        if not page_token:  # A refresh may look over the whole store.
+            self.store.refresh(namespace)
+        return Workspace(self._checked_store, self._options, namespace, caller, now)

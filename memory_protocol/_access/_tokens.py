@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from hashlib import sha256
 
+from memory_protocol._checked_store import checked
 from memory_protocol._operations import Role
 from memory_protocol._provider import MemoryProvider
 from memory_protocol.errors import FailedPrecondition, NotFound, StoreDamaged
@@ -38,7 +39,7 @@ class Tokens:
     """The tokens of one store. Nothing is cached, so a revocation shows in the next call."""
 
     def __init__(self, store: Store) -> None:
-        self.store = store
+        self.store = checked(store)
 
     def create(self, namespace: str, role: str, name: str = "") -> tuple[Token, str]:
         """A new token and its secret, which cannot be read again."""

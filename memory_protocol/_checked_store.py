@@ -1,0 +1,67 @@
+"""Turns a faulty store's endless retries into an error that names the method."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any, cast
+
+from memory_protocol.errors import MemoryProtocolError
+from memory_protocol.store._entry import Entry
+from memory_protocol.store._store import Store
+
+# A race can make one refusal look groundless, but not this many in a row.
+_GROUNDLESS_REFUSALS = 100
+
+
+def checked(store: Store) -> Store:
+    """`store`, for code that repeats a write until it is accepted."""
+    return cast(Store, _CheckedStore(store))
+
+
+class _CheckedStore:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._thread = threading.local()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._store, name)
+
+    def insert(self, entry: Entry) -> bool:
+        return self._judged("insert", self._store.insert(entry), entry, None)
+
+    def replace(self, entry: Entry, expected_version: str) -> bool:
+        done = self._store.replace(entry, expected_version)
+        return self._judged("replace", done, entry, expected_version)
+
+    def remove(self, entry: Entry) -> bool:
+        return self._judged("remove", self._store.remove(entry), entry, entry.version)
+
+    def insert_many(self, entries: Sequence[Entry]) -> list[bool]:
+        return [self._answer("insert", done) for done in self._store.insert_many(entries)]
+
+    def replace_many(self, changes: Sequence[tuple[Entry, str]]) -> list[bool]:
+        return [self._answer("replace", done) for done in self._store.replace_many(changes)]
+
+    def remove_many(self, entries: Sequence[Entry]) -> list[bool]:
+        return [self._answer("remove", done) for done in self._store.remove_many(entries)]
+
+    def _answer(self, method: str, done: object) -> bool:
+        if done is None:
+            raise self._fault(method, "returned None; it must return whether it made the change")
+        return bool(done)
+
+    def _judged(self, method: str, done: object, entry: Entry, expected: str | None) -> bool:
+        accepted = self._answer(method, done)
+        groundless = not accepted and self._version_at(entry) == expected
+        self._thread.refusals = getattr(self._thread, "refusals", 0) + 1 if groundless else 0
+        if self._thread.refusals >= _GROUNDLESS_REFUSALS:
+            self._thread.refusals = 0
+            found = "no entry at that key" if expected is None else "the expected version"
+            raise self._fault(method, f"keeps returning False, though get finds {found}")
+        return accepted
+
+    def _version_at(self, entry: Entry) -> str | None:
+        held = self._store.get(entry.namespace, entry.kind, entry.key)
+        return held.version if held else None
+
+    def _fault(self, method: str, what: str) -> MemoryProtocolError:
+        return MemoryProtocolError(f"{type(self._store).__name__}.{method} {what}")
