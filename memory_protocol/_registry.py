@@ -34,6 +34,7 @@ _BUILT_IN = {
 # Two letters at least, so that C:\notes is a path.
 _SCHEME = re.compile(r"([A-Za-z_][\w+.-]+):")
 _FACTORY = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*(\.[^\W\d]\w*)*")
+_ADDRESS = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+|\[[\da-fA-F:]+\]):\d{1,5}")
 
 
 class ProviderOptions(TypedDict, total=False):
@@ -86,6 +87,8 @@ def open_provider(
 def _open(url: str) -> object:
     named = _SCHEME.match(url)
     scheme = named[1].lower() if named else "file"
+    if not named or scheme not in _BUILT_IN:
+        _refuse_missing_scheme(url, is_path=not named)
     if scheme in _BUILT_IN:
         return _load(_BUILT_IN[scheme])(url)
 
@@ -94,10 +97,21 @@ def _open(url: str) -> object:
     registered = entry_points(group=ENTRY_POINT_GROUP)
     if scheme in registered.names:
         return registered[scheme].load()(url)
+    if scheme in ("http", "https"):
+        raise InvalidArgument("a server is opened by its gRPC address, as grpc://HOST:PORT")
     if _FACTORY.fullmatch(url):
         return _load(url)()
     known = ", ".join(sorted({*_BUILT_IN, *registered.names}))
     raise InvalidArgument(f"unknown store scheme {scheme!r}: use a path, or one of {known}")
+
+
+def _refuse_missing_scheme(url: str, *, is_path: bool) -> None:
+    """Or a folder of that name would quietly take the records."""
+    if _ADDRESS.fullmatch(url) and not (is_path and os.path.isdir(url)):
+        raise InvalidArgument(f"write grpc://{url} for a server, or file:{url} for a folder")
+    is_database = url.lower().endswith((".db", ".sqlite", ".sqlite3"))
+    if is_path and is_database and not os.path.exists(os.path.expanduser(url)):
+        raise InvalidArgument(f"write sqlite:{url} for a database, or file:{url} for a folder")
 
 
 def _load(reference: str) -> Callable[..., object]:
@@ -107,9 +121,10 @@ def _load(reference: str) -> Callable[..., object]:
         for attribute in attributes.split("."):
             found = getattr(found, attribute)
     except (ModuleNotFoundError, AttributeError) as error:
-        raise InvalidArgument(
-            f"cannot load the store {reference!r}: {error} (is it installed, or on PYTHONPATH?)"
-        ) from error
+        hint = "is it installed, or on PYTHONPATH?"
+        if module.endswith(".py"):
+            hint = "name the module without .py"
+        raise InvalidArgument(f"cannot load the store {reference!r}: {error} ({hint})") from error
     if not callable(found):
         raise InvalidArgument(f"the store {reference!r} is not a function or a class")
     factory: Callable[..., object] = found

@@ -27,6 +27,29 @@ def test_an_unknown_scheme_lists_the_known_ones_and_never_falls_back():
     assert "secret" not in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("url", "advice"),
+    [
+        ("memory.db", "write sqlite:memory.db"),
+        ("127.0.0.1:50051", "write grpc://127.0.0.1:50051"),
+        ("localhost:50051", "write grpc://localhost:50051"),
+        ("http://127.0.0.1:7070", "grpc://HOST:PORT"),
+        ("json.py:Store", "without .py"),
+    ],
+)
+def test_a_url_in_the_wrong_form_is_told_the_right_one(url, advice, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(errors.InvalidArgument, match=advice):
+        open_provider(url)
+
+
+def test_a_folder_may_be_named_like_a_database(tmp_path):
+    folder = tmp_path / "notes.db"
+    with Memory.open(f"file:{folder}") as memory:
+        memory.record("Tea", type="user")
+    assert location(folder) == ("files", str(folder))
+
+
 def test_a_factory_and_a_registered_scheme_open(tmp_path, monkeypatch):
     (tmp_path / "acme.py").write_text(
         "from memory_providers import InMemoryStore\n"
