@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from memory_protocol.errors import InvalidArgument
+from memory_protocol.model import Caller
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -79,6 +80,8 @@ def refuse_unknown_fields(model: type, value: object, path: str = "") -> None:
 
 
 def _hint(name: str, known: Collection[str]) -> str:
+    if "caller" in known and name in _nested_models(Caller):
+        return f'it goes in the caller, as "caller": {{"{name}": ...}}'
     if close := get_close_matches(name[:80].lower(), known, n=1, cutoff=0.7):
         return f"did you mean {close[0]!r}?"
     return f"the fields are {', '.join(known)}"

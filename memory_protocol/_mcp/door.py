@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from memory_protocol._agents.frame import quoted
 from memory_protocol._memory import Memory
 from memory_protocol.errors import MemoryProtocolError, NotFound
 from memory_protocol.model import Extension, MemoryRecord
@@ -28,6 +29,15 @@ class Door:
         with suppress(NotFound):
             return self.resolve(name) if name else None
         return None
+
+    def exactly(self, id: str) -> MemoryRecord:
+        """For a change that a guess must not make. A name that `get` takes is told its id."""
+        try:
+            return self.memory.get(id)
+        except NotFound as error:
+            if meant := self.find(id):
+                raise NotFound(f"{error}; did you mean {quoted(meant.id)}?") from None
+            raise
 
     def note_use(self, record: MemoryRecord) -> None:
         """A store that refuses this, as it does for a reader's token, can still be read."""

@@ -34,13 +34,13 @@ def remember(door: Door, asked: Remember) -> str:
 
 
 def forget(door: Door, asked: Forget) -> str:
-    record = door.memory.get(asked.id)  # By its exact id: a guess must not delete.
+    record = door.exactly(asked.id)
     door.memory.delete(record.id)
     return f"Forgot {quoted(record.id)}. {_way_back(door, record)}"
 
 
 def supersede(door: Door, asked: Supersede) -> str:
-    door.memory.adjust(asked.id, superseded_by=asked.by)
+    door.memory.adjust(door.exactly(asked.id).id, superseded_by=door.exactly(asked.by).id)
     return f"{quoted(asked.id)} is now superseded by {quoted(asked.by)}."
 
 

@@ -87,6 +87,7 @@ def read_pem(path: str | os.PathLike[str]) -> bytes:
 
 def _authorization(token: str | None) -> Metadata:
     token = (os.environ.get("MEMP_TOKEN", "") if token is None else token).strip()
+    token = token.removeprefix("Bearer ")  # Copied from a header.
     if not (token.isascii() and token.isprintable()):
         raise InvalidArgument("the token holds a character that no token has; copy it again")
     return ((AUTHORIZATION, f"Bearer {token}"),) if token else ()

@@ -14,6 +14,13 @@ NAMESPACE = "memp-namespace"
 AUTHORIZATION = "authorization"
 # The largest valid caller, JSON-escaped, with room to spare.
 MAX_METADATA_BYTES = 256 << 10
+# Were one of these ignored, the request would act for the server's own project or namespace.
+_MISTAKEN_FOR = {
+    "memp-caller": CALLER,
+    "memp-project": CALLER,
+    "memp-session": CALLER,
+    "memp-namespace-bin": NAMESPACE,
+}
 
 Metadata = tuple[tuple[str, str | bytes], ...]
 
@@ -31,6 +38,9 @@ def write_metadata(namespace: str, caller: Caller | None) -> Metadata:
 
 def read_metadata(metadata: Mapping[str, Any]) -> dict[str, object]:
     """The fields of a `Request` that `metadata` gives."""
+    for mistake, meant in _MISTAKEN_FOR.items():
+        if mistake in metadata and meant not in metadata:
+            raise InvalidArgument(f"there is no metadata key {mistake}; use {meant}")
     fields: dict[str, object] = {}
     if NAMESPACE in metadata:
         try:

@@ -80,6 +80,7 @@ def test_what_is_overwritten_or_forgotten_comes_back_with_undo(agent, store, mem
     assert "Updated" in agent("remember", id="Deploy Rule", text="(rest unchanged)", title=None)
     [record] = store.list()
     assert (record.content, record.title) == ("(rest unchanged)", "Two approvals")
+    assert 'did you mean "deploy-rule"' in agent.refused("forget", id="Deploy Rule")
     agent("forget", id="deploy-rule")
     assert [change.action for change in store.changes()] == ["delete", "update"]
     assert [memp("undo").returncode for _ in range(2)] == [0, 0]
@@ -104,6 +105,7 @@ def test_a_close_match_is_offered_and_a_new_value_is_saved(agent, store):
 
     offer = agent("remember", text=FACT.replace("two", "three"), type="project", id="newer")
     assert (ids(offer), store.get("site-roadmap").superseded_by) == (["site-roadmap"], "")
+    assert 'did you mean "newer"' in agent.refused("supersede", id="site-roadmap", by="Newer")
     agent("supersede", id="site-roadmap", by="newer")
     assert ids(agent("search", query="deploy approvals")) == ["newer", "site-roadmap"]
     assert "Saved" in agent("remember", text=FACT, type="feedback")

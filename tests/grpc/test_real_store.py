@@ -55,6 +55,7 @@ def test_a_token_comes_from_an_argument_the_url_or_the_environment(provider, sta
     anonymous = stack.enter_context(GrpcProvider(server.address))
     clients = [
         GrpcProvider(server.address, token=secret),
+        GrpcProvider(server.address, token=f"Bearer {secret}"),
         GrpcProvider(server.address, token=secret, core_only=True),
         GrpcProvider.from_url(f"grpc://{secret}@{server.address}"),
         GrpcProvider.from_url(f"{server.url}/?token={secret}"),

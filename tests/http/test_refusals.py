@@ -22,6 +22,7 @@ def failure(response, status):
     [
         ("recall", {"qury": "tea"}, "'qury'; did you mean 'query'"),
         ("recall", {"caller": {"user": "me"}}, "'caller.user'; the fields are project, session"),
+        ("recall", {"project": "shop"}, "'project'; it goes in the caller"),
         ("recall", {"caller": "me"}, "caller must be an object"),
         ("recall", {"caller": {}, "audit": True}, "audit"),
         ("recall", {"audit": "no"}, "audit"),
