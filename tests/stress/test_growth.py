@@ -8,7 +8,9 @@ from datetime import UTC, datetime
 import pytest
 
 from memory_protocol import Memory
+from memory_protocol.model import ListRecordsRequest
 from memory_providers._files._document import Document
+from memory_providers._files._folder import Folder
 from memory_providers._files._format import edit_document, read_record
 from memory_providers._files._values import read_list
 from memory_providers._files._writer import Batch
@@ -77,3 +79,14 @@ def test_bulk_changes_to_a_folder_rewrite_its_indexes_by_the_batch(tmp_path, cal
         assert len(batches) == 4
         assert list(memory.list()) == []
     assert [file.name for file in (tmp_path / "store").iterdir()] == ["MEMORY.md"]
+
+
+def test_a_listing_looks_over_the_folder_once_and_not_for_each_page(tmp_path, calls):
+    with Memory.open(tmp_path / "store", project="shop") as memory:
+        memory.load({"id": id, "content": id, "type": "user"} for id in "abc")
+        scans, token, ids = calls(Folder, "scan"), "", []
+        for _ in range(3):
+            page = memory.provider.list_records(ListRecordsRequest(page_size=1, page_token=token))
+            token = page.next_page_token
+            ids += [record.id for record in page.records]
+    assert (ids, len(scans)) == (["a", "b", "c"], 1)
