@@ -180,9 +180,15 @@ class Memory:
         request = self._request(model.DeleteRecordRequest, id=id, undoable=self._undoable)
         self.provider.delete_record(request)
 
-    def approve(self, id: str) -> model.RecordResult:
-        """Make a pending record or revision canonical."""
-        return self.provider.approve_record(self._request(model.ApproveRecordRequest, id=id))
+    def approve(self, id: str, *, expected_version: str = "") -> model.RecordResult:
+        """Make a pending record or revision canonical.
+
+        Pass the version from `list(status="pending")` to approve only the text that you read.
+        """
+        request = self._request(
+            model.ApproveRecordRequest, id=id, expected_version=expected_version
+        )
+        return self.provider.approve_record(request)
 
     def reject(self, id: str) -> None:
         """Discard a pending record or revision."""

@@ -11,10 +11,11 @@ from memory_protocol.model import DeleteResult, ListChangesResult
 
 @click.command()
 @click.argument("id", type=as_typed)
-def approve(id: str) -> None:
+@click.option("--expect", default="", metavar="VERSION", help="Only the text of this version.")
+def approve(id: str, expect: str) -> None:
     """Put a pending record or revision in force. `memp list --pending` shows them."""
     with open_memory(id) as memory:
-        result = memory.approve(id)
+        result = memory.approve(id, expected_version=expect)
     report(result, f"Approved {result.id}.")
 
 

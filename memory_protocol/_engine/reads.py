@@ -52,19 +52,20 @@ def read_page(
     cards = workspace.store.cards(selection._replace(limit=size + 1))
     found = workspace.each_record(cards[:size])
     if as_proposed:
-        found = (_as_proposed(workspace, record) for record in found)
+        found = (proposal_in(workspace, record) for record in found)
     records = tuple(within_message(map(workspace.shown, found)))
     if cards and not records:  # All were deleted meanwhile.
         return read_page(workspace, selection, size, as_proposed=as_proposed)
     return records, bool(cards) and records[-1].id != cards[-1].key
 
 
-def _as_proposed(workspace: Workspace, record: MemoryRecord) -> MemoryRecord:
+def proposal_in(workspace: Workspace, record: MemoryRecord) -> MemoryRecord:
+    """`record` as the review inbox shows it: with its pending text, and a version of that."""
     if not (revision := record.revision):
         return record
     text = {name: getattr(revision, name) for name in ("content", "title", "summary", "tags")}
     proposed = amended(record, **text, payload=revision.payload, status=RecordStatus.PENDING)
-    return amended(complete(proposed, workspace.options.count_tokens), version=record.version)
+    return complete(proposed, workspace.options.count_tokens)
 
 
 def get_status(workspace: Workspace, request: model.StatusRequest) -> model.StatusResult:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from memory_protocol import model
 from memory_protocol._engine import history
 from memory_protocol._engine.naming import insert_named
+from memory_protocol._engine.reads import proposal_in
 from memory_protocol._engine.receipts import insert_once
 from memory_protocol._engine.supersession import check_succession, stand_down, take_over
 from memory_protocol._engine.workspace import Workspace
@@ -79,7 +80,13 @@ def update_record(workspace: Workspace, request: model.UpdateRecordRequest) -> m
     while True:
         entry = workspace.find(request.id)
         before = decode_record(entry)
-        if request.expected_version not in ("", before.version):
+        if held and before.revision and request.expected_version:
+            if request.expected_version != proposal_in(workspace, before).version:
+                raise Conflict(
+                    f"another update to {before.id!r} waits for review: "
+                    "to replace it, leave expected_version out"
+                )
+        elif request.expected_version not in ("", before.version):
             raise Conflict(f"{before.id!r} changed since you read it: get it again, then update")
         base = before.revision if held and before.revision else before
         revision = Revision(
@@ -138,6 +145,10 @@ def delete_record(workspace: Workspace, request: model.DeleteRecordRequest) -> m
 
 def approve_record(workspace: Workspace, request: model.ApproveRecordRequest) -> model.RecordResult:
     def approve(record: MemoryRecord) -> MemoryRecord:
+        if request.expected_version and (
+            request.expected_version != proposal_in(workspace, record).version
+        ):
+            raise Conflict(f"{record.id!r} changed since you read it: read it again, then decide")
         if record.revision:
             record = revised(workspace, amended(record, revision=None), record.revision)
         if record.status == RecordStatus.PENDING:

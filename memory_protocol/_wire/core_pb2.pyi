@@ -492,13 +492,17 @@ class ApproveRecordRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     ID_FIELD_NUMBER: builtins.int
+    EXPECTED_VERSION_FIELD_NUMBER: builtins.int
     id: builtins.str
+    expected_version: builtins.str
+    """Fail with ABORTED unless this is still the version that the review inbox shows."""
     def __init__(
         self,
         *,
         id: builtins.str = ...,
+        expected_version: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["expected_version", b"expected_version", "id", b"id"]) -> None: ...
 
 global___ApproveRecordRequest = ApproveRecordRequest
 

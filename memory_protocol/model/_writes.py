@@ -88,8 +88,14 @@ class DeleteRecordRequest(IdRequest):
     _extended: ClassVar = {"undoable": Extension.HISTORY}
 
 
+@dataclass(frozen=True, kw_only=True)
 class ApproveRecordRequest(IdRequest):
     """Make a pending record or revision canonical."""
+
+    expected_version: str = ""
+    """Fail with a conflict unless this is still the version that the review inbox shows."""
+
+    _extended: ClassVar = {"expected_version": Extension.SAFE_WRITES}
 
 
 class RejectRecordRequest(IdRequest):

@@ -93,3 +93,24 @@ def test_approve_puts_in_force_the_last_edit_of_an_imported_proposal(memory, rev
     memory.update("a", "corrected")
     memory.approve("a")
     assert memory.get("a").content == "corrected"
+
+
+@pytest.mark.parametrize("is_revision", [False, True])
+def test_a_reviewer_can_approve_only_the_text_that_they_read(memory, reviewed, is_revision):
+    id = (memory if is_revision else reviewed).record("first", type="user").id
+    reviewed.update(id, "read")
+    [read] = memory.list(status="pending")
+    reviewed.update(id, "swapped in")
+    with pytest.raises(errors.Conflict):
+        memory.approve(id, expected_version=read.version)
+    [read] = memory.list(status="pending")
+    memory.approve(id, expected_version=read.version)
+    assert texts(memory.recall().records) == ["swapped in"]
+
+
+def test_of_two_proposals_from_one_version_the_second_is_a_conflict(memory, reviewed):
+    written = memory.record("approved", type="user")
+    reviewed.update(written.id, "one", expected_version=written.version)
+    with pytest.raises(errors.Conflict, match="waits for review"):
+        reviewed.update(written.id, "two", expected_version=written.version)
+    assert texts(memory.list(status="pending")) == ["one"]

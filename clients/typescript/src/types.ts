@@ -93,6 +93,8 @@ export interface ApproveRecordRequest {
   /** Who is calling. Its project defaults to the server's. */
   caller?: Caller | null;
   id: string;
+  /** Fail with a conflict unless this is still the version that the review inbox shows. */
+  expected_version?: string;
   /** Act as no caller, and so see the records of every project and session. */
   audit?: boolean;
 }

@@ -16,7 +16,7 @@ export async function inbox({ page }, signal) {
   const waiting = found.filter((record) => record && proposalIn(record));
   return [
     top("Inbox", "Agents recall none of this until you approve it."),
-    waiting.map(item),
+    waiting.map((record) => item(record, listed.records.find(({ id }) => id === record.id).version)),
     waiting.length === 0 &&
       (page
         ? empty("Nothing more", h("a", { href: href("inbox") }, "Back to the first page"))
@@ -31,21 +31,22 @@ const proposalIn = (record) => record.revision ?? (record.status === "pending" ?
 const textOf = (text) =>
   text && JSON.stringify([text.title, text.summary, text.content, text.tags, text.payload]);
 
-function item(record) {
+function item(record, version) {
   const { id, revision } = record;
   const name = excerpt(nameOf(record), 60);
   const writer = revision ? revision.proposed_by : record.provenance.writer;
 
-  async function decide(operation, done) {
+  async function decide(operation, done, condition) {
     const latest = await find(id);
     if (latest && textOf(proposalIn(latest)) === textOf(proposalIn(record))) {
-      await call(operation, { id });
+      await call(operation, { id, ...condition });
       tell(`${done} “${name}”.`);
     } else {
       tell(`“${name}” changed since you read it, so nothing was done.`);
     }
     refresh();
   }
+  const approve = () => decide("approve_record", "Approved", { expected_version: version });
   async function reject() {
     if (confirm(`Reject “${name}”? The proposed text cannot be brought back.`)) {
       await decide("reject_record", "Rejected");
@@ -63,6 +64,6 @@ function item(record) {
     !revision && record.supersedes && h("p", {}, "It would replace ", idLink(record.supersedes), "."),
     comparison("Approved", revision && record, "Proposed", proposalIn(record)),
     h("div", { class: "actions" },
-      action("Approve", () => decide("approve_record", "Approved"), { class: "primary" }),
+      action("Approve", approve, { class: "primary" }),
       action("Reject", reject, { class: "danger" })));
 }
