@@ -1,4 +1,4 @@
-"""Evidence recall on the public data sets, beside plain BM25.
+"""Evidence recall on the public data sets, beside plain BM25 and plain vector search.
 
 python benchmarks/recall.py DATA [--store URL] [--semantic] [--json FILE]
 """
@@ -13,15 +13,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean
 
+import numpy as np
 from corpora import Corpus, conversations, notes, read_rows
 
 from memory_protocol import Memory
+from memory_protocol._semantic.download import fetch_model
+from memory_protocol._semantic.minilm import MiniLM
+from memory_protocol.model import Policy
 from memory_protocol.rules import pack
 from memory_protocol.rules._terms import query_terms
 from memory_protocol.store import Selection
 
 Search = Callable[[str, int], set[str]]
 QUIET_PROMPTS = Path(__file__).parent / "data" / "quiet-prompts.jsonl"
+SLEEPS = {"slept, not archived": Policy(archive_below=0), "slept": Policy()}
 
 
 @contextmanager
@@ -59,6 +64,20 @@ def plain_bm25(memory: Memory) -> Search:
     return search
 
 
+def vectors_alone(memory: Memory) -> Search:
+    """How the vector-store peers rank, given the same model: by cosine, here exactly."""
+    model = MiniLM()
+    entries = memory.provider.store.scan(Selection(memory.namespace))
+    vectors = np.array([np.frombuffer(entry.vector, np.int8) for entry in entries], np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    def search(text: str, budget: int) -> set[str]:
+        nearest = np.argsort(-vectors @ model.embed([text])[0])[:200]
+        return {card.key for card in pack((entries[row].card for row in nearest), budget)[0]}
+
+    return search
+
+
 def recalls(corpus: Corpus, search: Search) -> list[float]:
     return [
         len(search(question["text"], corpus.budget) & evidence) / len(evidence)
@@ -76,13 +95,18 @@ def measure(corpora: Iterable[Corpus], url: str, semantic: bool) -> dict[str, fl
     for corpus in corpora:
         with opened(corpus, url, semantic) as memory:
             rows = {"recall": recalls(corpus, ours(memory))}
-            if not semantic:
-                rows["plain BM25"] = recalls(corpus, plain_bm25(memory))
+            name, baseline = ("vectors alone", vectors_alone) if semantic else ("BM25", plain_bm25)
+            rows[name] = recalls(corpus, baseline(memory))
             if corpus.folder:
                 strict = ours(memory, strict=True)
                 rows["strict recall"] = recalls(corpus, strict)
                 rows["silent (its own prompts)"] = silences(strict, corpus.questions)
                 rows["silent (our prompts)"] = silences(strict, read_rows(QUIET_PROMPTS))
+            else:
+                for name, policy in SLEEPS.items():
+                    memory.set_policy(policy)
+                    memory.sleep()
+                    rows[name] = recalls(corpus, ours(memory))
         for name, values in rows.items():
             figures.setdefault(name, []).extend(values)
     return {name: round(mean(values), 3) for name, values in figures.items()}
@@ -96,8 +120,6 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="also write the figures here")
     arguments = parser.parse_args()
     if arguments.semantic:
-        from memory_protocol._semantic.download import fetch_model
-
         os.environ["MEMP_MODEL"] = str(fetch_model())
     results = {}
     with tempfile.TemporaryDirectory() as scratch:

@@ -57,7 +57,8 @@ def test_salience_is_bounded_rises_only_with_use_and_ignores_attention(type, sec
         last = memory.get("note").salience
         if is_used:
             ignored.memory().reinforce("note")
-            assert last <= (last := memory.reinforce("note").salience) <= 1
+            before, last = last, memory.reinforce("note").salience
+            assert before <= last <= 1
     assert watched.memory().get("note").salience == ignored.memory().get("note").salience
 
 

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from memory_conformance._checks import CHECKS
 from memory_conformance._generate import generated_files
 from memory_conformance._requirements import REQUIREMENTS, SPEC_VERSION, read_specification
@@ -13,6 +15,7 @@ SPECIFICATION = Path(__file__).parents[2] / "docs" / "spec"
 
 
 def test_the_generated_files_are_current():
+    pytest.importorskip("pydantic", minversion="2.14", reason="older pydantic words them otherwise")
     for path, text in generated_files(SPECIFICATION).items():
         assert path.read_text(encoding="utf-8") == text, (
             "run `python -m memory_conformance._generate docs/spec`"

@@ -78,6 +78,8 @@ class Document:
                 return
         except Unreadable:
             pass
+        if self._newline == "\r":  # The content's own could not be told from the line ends.
+            header, body = _NEWLINE.sub("\n", header), f"\n{content}\n"
         self._parse(header)
         self.set([_VERBATIM], "true")
         self._parse(self.text + body)
