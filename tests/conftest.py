@@ -1,6 +1,7 @@
 import os
 import secrets
 from datetime import UTC, datetime, timedelta
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,6 +18,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+if not find_spec("onnxruntime"):  # The model's tests then skip, as they do without the model.
+    os.environ.pop("MEMP_TEST_MODEL", None)
 
 
 @pytest.fixture(autouse=True)

@@ -126,6 +126,7 @@ class Compass:
 
 
 def test_vectors_decide_when_there_are_some(store_url, clock, happen, lessons):
+    pytest.importorskip("simsimd", reason="needs the semantic extra")
     with Memory.open(store_url, project="shop", clock=clock) as plain:
         memory = Memory(
             StoreProvider(plain.provider.store, clock=clock, semantic=Compass()), plain.caller

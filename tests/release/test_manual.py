@@ -34,6 +34,8 @@ def test_the_readmes_python(tmp_path):
 def test_python_that_checks_itself(page, tmp_path):
     script = "\n".join(blocks(page, "python"))
     assert "assert " in script
+    if "semantic=" in script:
+        pytest.importorskip("simsimd", reason="needs the semantic extra")
     run([sys.executable, "-c", script], tmp_path)
 
 
