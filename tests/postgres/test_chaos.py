@@ -106,9 +106,14 @@ def test_no_acknowledged_write_is_lost_or_doubled(own_server, tmp_path):
             await_listening(servers[victim])
             clients.await_service(runs, {0, 1})
             failures = len(clients.failures)
-            own_server("restart", *how)
+            own_server("stop", *how)
+            # A quick restart can pass unnoticed, so it stays down until a caller has been told.
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while not any("postgresql://" in str(error) for error in clients.failures[failures:]):
+                assert time.monotonic() < deadline
+                time.sleep(0.1)
+            assert own_server("start") == database
             resumed["crash" if how else "clean"] = clients.await_service(runs, {0, 1})
-            assert any("postgresql://" in str(error) for error in clients.failures[failures:])
         clients.stopping.set()
         for run in runs:
             run.result()

@@ -1,8 +1,9 @@
+import platformdirs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory_protocol import Caller, Memory, MemoryProvider, errors, model, open_provider
+from memory_protocol import Caller, Memory, MemoryProvider, errors, model, open_provider, store
 
 
 def location(url=None):
@@ -92,3 +93,12 @@ def test_what_a_core_provider_would_ignore_is_refused():
         memory.sleep()
     with pytest.raises(errors.RatificationUnsupported):
         memory.approve("x")
+
+
+@pytest.mark.parametrize("xdg", ["", "/elsewhere"])
+def test_the_default_folders_are_the_platforms(monkeypatch, xdg):
+    monkeypatch.delenv("MEMP_HOME")
+    for variable in ("XDG_DATA_HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(variable, xdg)
+    assert store.data_dir() == platformdirs.user_data_path("memory-protocol", appauthor=False)
+    assert store.cache_dir() == platformdirs.user_cache_path("memory-protocol", appauthor=False)
