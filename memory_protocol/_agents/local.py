@@ -3,6 +3,8 @@
 import os
 import re
 
+from memory_protocol.errors import NotFound
+
 _LOCAL = re.compile(r"(?:(file|sqlite):(?://)?|(?![A-Za-z_][\w+.-]+:))(.+)", re.I | re.S)
 
 
@@ -17,3 +19,7 @@ def anchored(url: str) -> str:
     if not (local := _LOCAL.fullmatch(url)) or os.path.isabs(local[2]):
         return url
     return f"{local[1]}:{local_path(url)}" if local[1] else local_path(url)
+
+
+def no_store_at(path: str) -> NotFound:
+    return NotFound(f"there is no store at {path}: check --store or MEMP_STORE")

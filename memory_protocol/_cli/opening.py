@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 
+from memory_protocol._agents.local import no_store_at
 from memory_protocol._cli.hints import did_you_mean
 from memory_protocol._cli.options import settings
 from memory_protocol._home import default_store
@@ -68,7 +69,7 @@ def _require_database(url: str) -> None:
     scheme, _, path = url.partition(":")
     path = os.path.expanduser(path.removeprefix("//"))
     if scheme.lower() == "sqlite" and path and not os.path.exists(path):
-        raise _no_store(os.path.abspath(path))
+        raise no_store_at(os.path.abspath(path))
 
 
 def _require_folder(memory: Memory) -> None:
@@ -78,11 +79,7 @@ def _require_folder(memory: Memory) -> None:
         return
     is_default = os.path.realpath(folder) == os.path.realpath(default_store())
     if not (is_default or os.path.exists(places.get("database", ""))):
-        raise _no_store(folder)
-
-
-def _no_store(path: str) -> NotFound:
-    return NotFound(f"there is no store at {path}: check --store or MEMP_STORE")
+        raise no_store_at(folder)
 
 
 def _suggestion(memory: Memory, ids: tuple[str, ...]) -> str:

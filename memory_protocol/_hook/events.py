@@ -6,13 +6,13 @@ from contextlib import ExitStack
 from typing import Any
 
 from memory_protocol._agents.host import announce_session, host_project
-from memory_protocol._agents.local import local_path
+from memory_protocol._agents.local import local_path, no_store_at
 from memory_protocol._agents.page import MIN_BUDGET, Page, ranked_page, standing_page
 from memory_protocol._hook import replies
 from memory_protocol._hook.options import Options
 from memory_protocol._hook.shown import Shown
 from memory_protocol._memory import Memory
-from memory_protocol.errors import NotFound, Unsupported
+from memory_protocol.errors import Unsupported
 
 # The host shows at most 10,000 characters, and a token is four bytes.
 _MAX_BUDGET = 2500
@@ -67,7 +67,7 @@ def respond(
 def _check_place(url: str) -> None:
     """A store that is yet to be written is empty; one with nowhere to be is a mistake."""
     if (path := local_path(url)) and not os.path.exists(os.path.dirname(path)):
-        raise NotFound(f"there is no store at {path}: check --store or MEMP_STORE")
+        raise no_store_at(path)
 
 
 def _relevant(memory: Memory, prompt: str, budget: int, shown: Shown) -> Page:

@@ -26,7 +26,7 @@ from memory_protocol.store._card import TAG
 from memory_protocol.store._entry import Selection, State
 
 DEFAULT_BUDGET = 2000
-# The second list is ranked only when all of the first fits the budget.
+# The second list is ranked only when the first leaves the budget unspent.
 _LIST_LENGTHS = (120, 1000)
 _NAMED_LEFT_OUT = 10
 
@@ -36,13 +36,14 @@ def recall(workspace: Workspace, request: RecallRequest) -> RecallResult:
         raise InvalidArgument(f"query is over {MAX_CONTENT_BYTES:,} bytes (1 MiB)")
     budget = request.token_budget or DEFAULT_BUDGET
     selection = _selection(workspace, request)
-    rank = _rank_for_query if request.query.strip() else _rank_by_weight
+    has_query = bool(request.query.strip())
+    rank = _rank_for_query if has_query else _rank_by_weight
     for length in _LIST_LENGTHS:
         ranked = rank(workspace, selection._replace(limit=length), request)
-        taken, left_out = (pack if rank is _rank_for_query else pack_fairly)(ranked, budget)
+        taken, left_out = (pack if has_query else pack_fairly)(ranked, budget)
         if len(ranked) < length or _is_spent(budget, taken, ranked):
             break
-    _rate(taken, ranked[0].total if ranked and rank is _rank_for_query else None)
+    _rate(taken, ranked[0].total if ranked and has_query else None)
     return _result(workspace, request, budget, taken, left_out)
 
 
