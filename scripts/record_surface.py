@@ -3,15 +3,21 @@
 Lines are only ever added. `tests/release/test_surface.py` fails when one stops being true.
 """
 
+import ast
+import asyncio
 import dataclasses
 import inspect
 import json
+import re
+import sys
+import textwrap
 from collections.abc import Iterator
 from enum import Enum
 from importlib import import_module
 from pathlib import Path
 
 import click
+from mcp import Client, StdioServerParameters
 
 from memory_protocol._cli import main as memp
 
@@ -22,11 +28,19 @@ MODULES = (
     *(f"memory_protocol.{name}" for name in ("plugin", "rules", "store")),
     *("memory_providers", "memory_conformance", "memory_conformance.testing"),
 )
+SOURCES = ("memory_protocol", "providers", "conformance")
+VARIABLE = re.compile(r"(MEMP|CLAUDE|PLUGIN|XDG)_[A-Z_]+")
 
 
 def surface() -> set[str]:
     openapi = json.loads((ROOT / "schemas" / "openapi.json").read_text(encoding="utf-8"))
-    return {*python_surface(), *command_surface(memp, "memp"), *http_surface(openapi)}
+    return {
+        *python_surface(),
+        *command_surface(memp, "memp"),
+        *http_surface(openapi),
+        *environment_surface(),
+        *mcp_surface(asyncio.run(mcp_tools())),
+    }
 
 
 def python_surface() -> Iterator[str]:
@@ -47,14 +61,33 @@ def class_surface(cls: type, path: str) -> Iterator[str]:
         return
     if inspect.isabstract(cls):  # A new abstract method would break every subclass.
         yield f"{path} requires exactly {sorted(cls.__abstractmethods__)}"
-    if dataclasses.is_dataclass(cls) or issubclass(cls, tuple) or "__init__" in vars(cls):
+    ours = [base for base in cls.__mro__ if base.__module__.startswith("memory_")]
+    members = {name: member for base in reversed(ours) for name, member in vars(base).items()}
+    if dataclasses.is_dataclass(cls) or issubclass(cls, tuple) or "__init__" in members:
         yield from call(cls, path)
-    for name, member in vars(cls).items():
-        if not name.startswith(("_", "test_")):
-            if inspect.isfunction(member) or isinstance(member, classmethod | staticmethod):
-                yield from call(getattr(cls, name), f"{path}.{name}")
-            elif isinstance(member, property):
-                yield f"{path}.{name}"
+    for name in {*members, *(name for base in ours for name in attributes(base))}:
+        if name in ("__enter__", "__aenter__"):
+            yield f"{path}.{name}"
+        elif name.startswith(("_", "test_")):
+            continue
+        elif inspect.isroutine(getattr(cls, name, None)) and callable(getattr(cls, name)):
+            awaited = inspect.iscoroutinefunction(getattr(cls, name))
+            yield f"{path}.{name} is {'awaited' if awaited else 'called'}"
+            yield from call(getattr(cls, name), f"{path}.{name}")
+        else:
+            yield f"{path}.{name}"
+
+
+def attributes(cls: type) -> Iterator[str]:
+    """Those that the class declares, and those that its constructor sets."""
+    yield from inspect.get_annotations(cls)
+    if inspect.isfunction(constructor := vars(cls).get("__init__")) and not (
+        dataclasses.is_dataclass(cls)
+    ):
+        for node in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(constructor)))):
+            match node:
+                case ast.Attribute(value=ast.Name(id="self"), ctx=ast.Store()):
+                    yield node.attr
 
 
 def is_named(base: type) -> bool:
@@ -71,6 +104,9 @@ def call(function: object, path: str) -> Iterator[str]:
             place = "" if p.kind in (p.KEYWORD_ONLY, p.VAR_KEYWORD) else f" at {position}"
             plain = isinstance(p.default, str | int | float | None)
             yield f"{path}({p.name}{place})" + (f" = {p.default!r}" if plain else "")
+        if unpacked := re.search(r"Unpack\[(\w+)]", str(p.annotation)):
+            options = inspect.unwrap(function).__globals__[unpacked[1]]
+            yield from (f"{path}({name})" for name in options.__annotations__)
 
 
 def command_surface(command: click.Command, path: str) -> Iterator[str]:
@@ -96,6 +132,28 @@ def http_surface(openapi: dict) -> Iterator[str]:
         for field, shape in schema.get("properties", {}).items():
             kinds = [option.get("type", "") for option in shape.get("anyOf", [shape])]
             yield f"http {name}.{field}: {' '.join(filter(None, [*kinds, *references(shape)]))}"
+
+
+def environment_surface() -> Iterator[str]:
+    for path in (path for folder in SOURCES for path in (ROOT / folder).rglob("*.py")):
+        for text in re.findall(r'"(\w+)"', path.read_text(encoding="utf-8")):
+            if VARIABLE.fullmatch(text):
+                yield f"environment {text}"
+
+
+async def mcp_tools() -> list:
+    command = ["-m", "memory_protocol", "mcp", "--store", "memory:"]
+    async with Client(StdioServerParameters(command=sys.executable, args=command)) as client:
+        return (await client.list_tools()).tools
+
+
+def mcp_surface(tools: list) -> Iterator[str]:
+    for tool in tools:
+        yield f"mcp {tool.name} requires exactly {sorted(tool.input_schema.get('required', []))}"
+        for name, shape in tool.input_schema["properties"].items():
+            yield f"mcp {tool.name}({name}): {shape.get('type', '')}"
+            for value in shape.get("items", shape).get("enum", []):
+                yield f"mcp {tool.name}({name}) = {value}"
 
 
 def references(value: object) -> Iterator[str]:
