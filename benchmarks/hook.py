@@ -19,7 +19,7 @@ from pathlib import Path
 from corpora import Row, many_records
 
 from memory_protocol import Memory, StoreProvider
-from memory_protocol._semantic.download import model_folder
+from memory_protocol._engine.semantic.download import model_folder
 from memory_protocol.grpc import Server
 
 TARGET = 1 / 3

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from memory_protocol import Memory
-from memory_protocol._semantic.minilm import MiniLM
+from memory_protocol._engine.semantic.minilm import MiniLM
 
 
 def texts_in(path: Path) -> list[str]:

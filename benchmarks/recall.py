@@ -17,8 +17,8 @@ import numpy as np
 from corpora import Corpus, conversations, notes, read_rows
 
 from memory_protocol import Memory
-from memory_protocol._semantic.download import fetch_model
-from memory_protocol._semantic.minilm import MiniLM
+from memory_protocol._engine.semantic.download import fetch_model
+from memory_protocol._engine.semantic.minilm import MiniLM
 from memory_protocol.model import Policy
 from memory_protocol.rules import pack
 from memory_protocol.rules._terms import query_terms

@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from memory_protocol._sectors import classify
-from memory_protocol._semantic.minilm import MiniLM
+from memory_protocol._engine.semantic.minilm import MiniLM
 from memory_protocol.errors import FailedPrecondition, Unsupported
 from memory_protocol.model import Sector
+from memory_protocol.rules._sectors import classify
 
 
 def read_labels(path: Path) -> list[tuple[str, Sector]]:

@@ -20,8 +20,8 @@ from peer_environment import peers_python
 from timing import Timer, race, timed
 
 from memory_protocol import Memory
-from memory_protocol._semantic.download import fetch_model
-from memory_protocol._semantic.minilm import MiniLM
+from memory_protocol._engine.semantic.download import fetch_model
+from memory_protocol._engine.semantic.minilm import MiniLM
 
 HERE = Path(__file__).parent
 PEERS = ("chroma", "mem0", "langgraph")

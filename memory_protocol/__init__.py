@@ -2,23 +2,24 @@
 
 from typing import TYPE_CHECKING
 
-from memory_protocol._lazy import lazy_attributes
+from memory_protocol._support.lazy import lazy_attributes
 
 if TYPE_CHECKING:
-    from memory_protocol._memory import Memory
-    from memory_protocol._project import project_key
-    from memory_protocol._provider import MemoryProvider
-    from memory_protocol._registry import open_provider
-    from memory_protocol._semantic.embeddings import Embedder
-    from memory_protocol._store_provider import StoreProvider
+    from memory_protocol._client.memory import Memory
+    from memory_protocol._client.resolver import open_provider
+    from memory_protocol._engine.provider import StoreProvider
+    from memory_protocol._engine.semantic.embeddings import Embedder
+    from memory_protocol._protocol.provider import MemoryProvider
+    from memory_protocol._support.project import project_key
     from memory_protocol.errors import MemoryProtocolError
     from memory_protocol.model import Caller, MemoryRecord, MemoryScope, MemoryType, Sector
     from memory_protocol.store import Store
 else:
     __getattr__ = lazy_attributes(
         __name__,
-        *(".errors", ".model._record", "._project", "._provider", "._registry", "._memory"),
-        *("._store_provider", "._semantic.embeddings"),
+        *(".errors", ".model._record", "._support.project", "._protocol.provider"),
+        *("._client.resolver", "._client.memory", "._engine.provider"),
+        "._engine.semantic.embeddings",
     )
 
 __all__ = [

@@ -6,7 +6,7 @@ import sys
 def main() -> None:
     # A hook runs on every prompt: it has no time for the CLI library, nor may it exit as that does.
     if sys.argv[1:2] == ["hook"]:
-        from memory_protocol._hook import main as hook
+        from memory_protocol._agents.hook import main as hook
 
         sys.exit(hook(sys.argv[2:]))
 

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from memory_protocol._http.app import ENDPOINTS
-from memory_protocol._http.openapi import openapi_document
+from memory_protocol._server.http.app import ENDPOINTS
+from memory_protocol._server.http.openapi import openapi_document
 
 ROOT = Path(__file__).resolve().parents[1]
 PRIMITIVES = {"integer": "number"} | {n: n for n in ("string", "number", "boolean", "null")}

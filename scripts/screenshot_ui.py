@@ -10,7 +10,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from memory_protocol import Memory
-from memory_protocol._ui import ui_server
+from memory_protocol._server.ui import ui_server
 
 ROOT = Path(__file__).resolve().parent.parent
 PICTURE = ROOT / "docs" / "images" / "ui.png"

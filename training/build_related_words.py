@@ -1,4 +1,4 @@
-"""Rebuild `memory_protocol/_recall/related.txt`: `python training/build_related_words.py`.
+"""Rebuild `memory_protocol/_engine/recall/related.txt`: `python training/build_related_words.py`.
 
 Each whole word in MiniLM's own vocabulary is embedded alone, and its nearest neighbours are kept.
 No benchmark's text takes part. It needs the `semantic` extra and the model, and takes a minute.
@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from memory_protocol._semantic.download import TOKENIZER, model_folder
-from memory_protocol._semantic.minilm import MiniLM
+from memory_protocol._engine.semantic.download import TOKENIZER, model_folder
+from memory_protocol._engine.semantic.minilm import MiniLM
 from memory_protocol.rules._terms import index_terms
 
-TABLE = Path(__file__).parents[1] / "memory_protocol" / "_recall" / "related.txt"
+TABLE = Path(__file__).parents[1] / "memory_protocol" / "_engine" / "recall" / "related.txt"
 NEIGHBOURS = 14
 LEAST_COSINE = 0.52
 

@@ -31,11 +31,11 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from memory_protocol._sectors import WEIGHTS_FILE, classify_with, features
-from memory_protocol._sectors.weights import SECTORS, Weights, pack
-from memory_protocol._semantic.download import TOKENIZER, model_folder
-from memory_protocol._semantic.minilm import MiniLM
+from memory_protocol._engine.semantic.download import TOKENIZER, model_folder
+from memory_protocol._engine.semantic.minilm import MiniLM
 from memory_protocol.model import Sector
+from memory_protocol.rules._sectors import WEIGHTS_FILE, classify_with, features
+from memory_protocol.rules._sectors.weights import SECTORS, Weights, pack
 
 DATA = Path(__file__).with_name("sectors")
 FOLDS = 5

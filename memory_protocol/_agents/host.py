@@ -5,8 +5,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from memory_protocol._home import cache_dir
-from memory_protocol._project import project_key
+from memory_protocol._support.home import cache_dir
+from memory_protocol._support.project import project_key
 
 _KEPT_SECONDS = 90 * 86_400
 

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import click
 
+from memory_protocol._agents.hook import main as run_hook
+from memory_protocol._agents.hook.options import DEFAULT_BUDGET, DEFAULT_DEADLINE
 from memory_protocol._agents.host import host_project
+from memory_protocol._agents.hosts import claude_code
 from memory_protocol._agents.local import anchored, local_path
 from memory_protocol._cli.options import settings
 from memory_protocol._cli.output import note, print_json, say
-from memory_protocol._hook import main as run_hook
-from memory_protocol._hook.options import DEFAULT_BUDGET, DEFAULT_DEADLINE
-from memory_protocol._install import claude_code
-from memory_protocol._memory import Memory
+from memory_protocol._client.memory import Memory
 from memory_protocol.errors import InvalidArgument
 
 _CREDENTIAL = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=password=)[^&\s'\"]+|(?<=token=)[^&\s'\"]+")
@@ -42,7 +42,7 @@ _yes = click.option("--yes", "-y", is_flag=True, help="Don't ask first, as it do
 @_review
 def mcp(read_only: bool, review: bool) -> None:
     """Serve memory to an MCP client, over standard input and output."""
-    from memory_protocol._mcp import serve
+    from memory_protocol._agents.mcp import serve
 
     chosen = settings()
     serve(

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from memory_protocol._cli.options import settings
-from memory_protocol._extras import require_extra
+from memory_protocol._support.extras import require_extra
 from memory_protocol.errors import MemoryProtocolError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)

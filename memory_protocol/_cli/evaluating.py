@@ -11,7 +11,7 @@ from memory_protocol._cli.json_input import JsonFile, encoding_option, open_json
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import budget_option, moment, settings
 from memory_protocol._cli.output import counted, print_json, some_of
-from memory_protocol._evaluation import Evaluation, Question, evaluate
+from memory_protocol._client.evaluation import Evaluation, Question, evaluate
 from memory_protocol.errors import InvalidArgument
 
 

@@ -17,9 +17,9 @@ from typing import IO, Any
 
 import click
 
-from memory_protocol._code_pages import strays_as_western
-from memory_protocol._log import warn
-from memory_protocol._text_files import marked_encoding
+from memory_protocol._support.code_pages import strays_as_western
+from memory_protocol._support.log import warn
+from memory_protocol._support.text_files import marked_encoding
 from memory_protocol.errors import InvalidArgument
 
 _CHUNK_BYTES = 1 << 16

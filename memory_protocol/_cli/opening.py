@@ -11,10 +11,10 @@ from itertools import islice
 from memory_protocol._agents.local import no_store_at
 from memory_protocol._cli.hints import did_you_mean
 from memory_protocol._cli.options import settings
-from memory_protocol._home import default_store
-from memory_protocol._log import warn
-from memory_protocol._memory import Memory
-from memory_protocol._store_provider import StoreProvider
+from memory_protocol._client.memory import Memory
+from memory_protocol._engine.provider import StoreProvider
+from memory_protocol._support.home import default_store
+from memory_protocol._support.log import warn
 from memory_protocol.errors import NotFound
 from memory_protocol.model import Extension
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from memory_protocol._text_files import decode_text
+from memory_protocol._support.text_files import decode_text
 
 
 @dataclass

@@ -6,8 +6,8 @@ from memory_protocol._cli.display import progress
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import settings
 from memory_protocol._cli.output import counted, report
-from memory_protocol._semantic.download import fetch_model
-from memory_protocol._store_provider import StoreProvider
+from memory_protocol._engine.provider import StoreProvider
+from memory_protocol._engine.semantic.download import fetch_model
 from memory_protocol.errors import Unsupported
 from memory_protocol.model import CountResult
 

@@ -9,26 +9,25 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
-from memory_protocol._access import (
-    Gate,
-    Tokens,
-    is_loopback,
-    sleep_every,
-    split_address,
-    stop_signal,
-    tokens_of,
-)
-from memory_protocol._access._gate import DEFAULT_MAX_REQUEST_BYTES
 from memory_protocol._cli.display import Column, table
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import as_typed, one_of, settings
 from memory_protocol._cli.output import local_time, note, print_json, report
-from memory_protocol._extras import require_extra
-from memory_protocol._log import warn
-from memory_protocol._operations import Role
-from memory_protocol._project import project_key
-from memory_protocol._registry import open_provider
-from memory_protocol._store_provider import StoreProvider
+from memory_protocol._client.resolver import open_provider
+from memory_protocol._engine.provider import StoreProvider
+from memory_protocol._protocol.operations import Role
+from memory_protocol._server.access import (
+    Gate,
+    Tokens,
+    sleep_every,
+    stop_signal,
+    tokens_of,
+)
+from memory_protocol._server.access._gate import DEFAULT_MAX_REQUEST_BYTES
+from memory_protocol._support.address import is_loopback, split_address
+from memory_protocol._support.extras import require_extra
+from memory_protocol._support.log import warn
+from memory_protocol._support.project import project_key
 from memory_protocol.errors import FailedPrecondition
 from memory_protocol.model import DEFAULT_NAMESPACE, Request, to_json
 
@@ -147,7 +146,7 @@ def _http_door(
     gate: Gate, address: str, cert: str | None, key: str | None, project: str
 ) -> Iterator[str]:
     with require_extra("http"):
-        from memory_protocol._http import HttpServer
+        from memory_protocol._server.http import HttpServer
 
     host, port = split_address(address, _HTTP_PORT)
     server = HttpServer(gate, host, port, tls_cert=cert, tls_key=key, project=project)

@@ -11,7 +11,7 @@ from memory_protocol._cli.hints import did_you_mean
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import as_typed, settings
 from memory_protocol._cli.output import counted, note, print_json, report, some_of
-from memory_protocol._memory import Memory
+from memory_protocol._client.memory import Memory
 from memory_protocol.errors import InvalidArgument, NotFound, PermissionDenied, Unsupported
 from memory_protocol.model import Count, CountResult, MemoryScope, to_json
 

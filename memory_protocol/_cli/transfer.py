@@ -11,7 +11,7 @@ from memory_protocol._cli.display import progress
 from memory_protocol._cli.json_input import JsonFile, encoding_option, open_json
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.output import counted, json_line, on_terminal, report
-from memory_protocol._loading import parse_item
+from memory_protocol._client.loading import parse_item
 from memory_protocol.errors import Conflict, InvalidArgument, MemoryProtocolError
 from memory_protocol.model import Caller, MemoryRecord
 from memory_protocol.rules._visibility import owner_for

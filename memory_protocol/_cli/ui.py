@@ -7,10 +7,10 @@ from contextlib import ExitStack
 
 import click
 
-from memory_protocol._access import stop_signal
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.output import note, report
-from memory_protocol._extras import require_extra
+from memory_protocol._server.access import stop_signal
+from memory_protocol._support.extras import require_extra
 from memory_protocol.errors import FailedPrecondition
 
 _USUAL_PORT = 7071
@@ -30,7 +30,7 @@ def ui(port: int | None, no_open: bool) -> None:
     The page is served to this machine only, until interrupted.
     """
     with require_extra("http"):
-        from memory_protocol._ui import ui_server
+        from memory_protocol._server.ui import ui_server
 
     with open_memory() as memory, stop_signal() as stopping, ExitStack() as stack:
         memory.provider.get_capabilities()  # A wrong address or token fails here, not in the page.

@@ -8,7 +8,7 @@ import click
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import as_typed, one_of
 from memory_protocol._cli.output import note, report
-from memory_protocol._text_files import decode_text
+from memory_protocol._support.text_files import decode_text
 from memory_protocol.errors import Conflict, InvalidArgument
 from memory_protocol.model import (
     DeleteResult,

@@ -20,7 +20,7 @@ from memory_protocol.store._settings import Settings, change_settings, read_sett
 from memory_protocol.store._store import Store
 
 if TYPE_CHECKING:
-    from memory_protocol._semantic.embeddings import Embeddings
+    from memory_protocol._engine.semantic.embeddings import Embeddings
 
 _TOKENS_A_READ = 1 << 20
 
@@ -142,17 +142,17 @@ class Workspace:
         """A vector to store with each record; empty ones when embeddings are off."""
         if not (records and self.options.embeddings and self.embedder):
             return [b""] * len(records)
-        from memory_protocol._semantic.embeddings import text_to_embed
+        from memory_protocol._engine.semantic.embeddings import text_to_embed
 
         if not self.settings.embedder:
             self.change_settings(lambda old: old._replace(embedder=old.embedder or self.embedder))
         return self.options.embeddings.vectors([text_to_embed(record) for record in records])
 
     def classify(self, content: str, vector: bytes = b"") -> Sector:
-        from memory_protocol._sectors import classify
+        from memory_protocol.rules._sectors import classify
 
         if vector and self.options.embeddings and self.options.embeddings.is_local_model:
-            from memory_protocol._semantic.embeddings import unit_vector
+            from memory_protocol._engine.semantic.embeddings import unit_vector
 
             return classify(content, unit_vector(vector))
         return classify(content)

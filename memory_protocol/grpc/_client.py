@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import grpc
 
 from memory_protocol import model
-from memory_protocol._provider import MemoryProvider
+from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol.grpc._conversation import Conversation, Steps
 
 _Result = TypeVar("_Result")

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import grpc
 
-from memory_protocol._operations import OPERATIONS
-from memory_protocol._provider import check_extensions, lacking
+from memory_protocol._protocol.operations import OPERATIONS
+from memory_protocol._protocol.provider import check_extensions, lacking
 from memory_protocol._wire import service_pb2
 from memory_protocol.errors import (
     DeadlineExceeded,

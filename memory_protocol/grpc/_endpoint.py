@@ -8,9 +8,9 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import grpc
 
-from memory_protocol._access._address import is_loopback, join_address, split_address
-from memory_protocol._log import warn
-from memory_protocol._text_files import decode_text
+from memory_protocol._support.address import is_loopback, join_address, split_address
+from memory_protocol._support.log import warn
+from memory_protocol._support.text_files import decode_text
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.grpc._metadata import AUTHORIZATION, Metadata
 

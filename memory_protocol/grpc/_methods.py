@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 
-from memory_protocol._operations import OPERATIONS
+from memory_protocol._protocol.operations import OPERATIONS
 from memory_protocol._wire import memory_pb2, service_pb2
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.grpc._convert import Converter, Descriptor, converter

@@ -12,9 +12,10 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from memory_protocol._access import Gate, join_address, split_address, stop_signal, tokens_of
-from memory_protocol._access._listening import check_certificate, listen
-from memory_protocol._provider import MemoryProvider
+from memory_protocol._protocol.provider import MemoryProvider
+from memory_protocol._server.access import Gate, stop_signal, tokens_of
+from memory_protocol._server.access._listening import check_certificate, listen
+from memory_protocol._support.address import join_address, split_address
 from memory_protocol.errors import FailedPrecondition
 from memory_protocol.grpc._endpoint import DEFAULT_PORT, read_pem
 from memory_protocol.grpc._metadata import MAX_METADATA_BYTES

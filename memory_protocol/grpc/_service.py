@@ -6,8 +6,8 @@ from typing import Any
 
 import grpc
 
-from memory_protocol._access import Gate, internal_error
-from memory_protocol._operations import OPERATIONS, Operation
+from memory_protocol._protocol.operations import OPERATIONS, Operation
+from memory_protocol._server.access import Gate, internal_error
 from memory_protocol._wire import common_pb2, service_pb2
 from memory_protocol.errors import InvalidArgument, MemoryProtocolError, Unsupported
 from memory_protocol.grpc import _methods

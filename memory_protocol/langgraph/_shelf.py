@@ -5,8 +5,8 @@ from contextlib import suppress
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from memory_protocol._log import warn
-from memory_protocol._memory import Memory
+from memory_protocol._client.memory import Memory
+from memory_protocol._support.log import warn
 from memory_protocol.errors import Conflict, NotFound
 from memory_protocol.langgraph._document import Document, Namespace
 from memory_protocol.model import Extension, MemoryRecord, MemoryScope, MemoryType, RecordStatus

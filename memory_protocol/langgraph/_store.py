@@ -18,7 +18,7 @@ from langgraph.store.base import (
     SearchOp,
 )
 
-from memory_protocol._memory import Memory
+from memory_protocol._client.memory import Memory
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.langgraph._document import Document, Namespace
 from memory_protocol.langgraph._filters import literal_prefix, namespace_test, value_test

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from memory_protocol._lazy import lazy_attributes
+from memory_protocol._support.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from memory_protocol.model._cognition import (

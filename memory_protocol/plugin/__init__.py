@@ -6,7 +6,7 @@ handshake must be the first line there. Import it before anything that prints.
 
 from typing import TYPE_CHECKING
 
-from memory_protocol._lazy import lazy_attributes
+from memory_protocol._support.lazy import lazy_attributes
 from memory_protocol.plugin._launch import reserve_stdout
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import threading
 import grpc
 
 from memory_protocol import rules
-from memory_protocol._log import warn
+from memory_protocol._support.log import warn
 from memory_protocol._wire import content_pb2, kernel_pb2, kernel_pb2_grpc
 
 # The host's offer can arrive just after its first call.

@@ -9,10 +9,10 @@ from dataclasses import replace
 from typing import Any
 
 from memory_protocol import model
-from memory_protocol._log import warn
-from memory_protocol._operations import OPERATIONS
-from memory_protocol._provider import MemoryProvider
-from memory_protocol._store_provider import StoreProvider
+from memory_protocol._engine.provider import StoreProvider
+from memory_protocol._protocol.operations import OPERATIONS
+from memory_protocol._protocol.provider import MemoryProvider
+from memory_protocol._support.log import warn
 from memory_protocol.errors import FailedPrecondition, InvalidArgument
 from memory_protocol.plugin._counter import count_tokens
 from memory_protocol.rules import count_tokens as default_count

@@ -3,8 +3,8 @@
 import os
 from importlib.metadata import version
 
-from memory_protocol._provider import MemoryProvider
-from memory_protocol._registry import open_provider
+from memory_protocol._client.resolver import open_provider
+from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol.model import Description, Setting
 from memory_protocol.plugin._run import run
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-from memory_protocol._provider import MemoryProvider
-from memory_protocol._recall.pipeline import DEFAULT_BUDGET
+from memory_protocol._engine.recall.pipeline import DEFAULT_BUDGET
+from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol.errors import InvalidArgument, MemoryProtocolError
 from memory_protocol.grpc import Server
 from memory_protocol.model import Capabilities, Description, Extension, Setting

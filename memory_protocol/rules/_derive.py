@@ -23,7 +23,7 @@ def complete(record: MemoryRecord, count: TokenCounter = count_tokens) -> Memory
 
 def classify_sector(content: str) -> Sector:
     """The sector that `content` most likely belongs to; `semantic` when in doubt."""
-    from memory_protocol._sectors import classify
+    from memory_protocol.rules._sectors import classify
 
     return classify(content)
 

@@ -1,7 +1,7 @@
 """Everything that the author of a `Store` needs."""
 
-from memory_protocol._home import cache_dir, data_dir, default_store
-from memory_protocol._text_files import guess_text, marked_encoding
+from memory_protocol._support.home import cache_dir, data_dir, default_store
+from memory_protocol._support.text_files import guess_text, marked_encoding
 from memory_protocol.store._codec import decode_record, encode_record
 from memory_protocol.store._entry import RECORD, Card, Entry, Selection, State
 from memory_protocol.store._matches import TermStatistics, TextMatches, VectorMatches, cosines

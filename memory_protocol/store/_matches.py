@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import log
 from typing import TYPE_CHECKING, NamedTuple
 
-from memory_protocol._extras import require_extra
+from memory_protocol._support.extras import require_extra
 from memory_protocol.store._entry import Card
 
 if TYPE_CHECKING:

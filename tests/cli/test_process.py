@@ -115,7 +115,7 @@ def test_help_is_short_and_loads_nothing_heavy(spawn):
     output, errors = spawn("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).communicate()
     loaded = {line.rpartition("|")[2].strip() for line in errors.decode().splitlines()}
     assert "click" in loaded
-    assert not loaded & {"rich", "pydantic", "grpc", "sqlite3", "memory_protocol._memory"}
+    assert not loaded & {"rich", "pydantic", "grpc", "sqlite3", "memory_protocol._client.memory"}
     assert len(output.splitlines()) < 35
 
 

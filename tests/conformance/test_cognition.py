@@ -9,7 +9,7 @@ from specimens.broken_in_process import Reference
 
 from memory_conformance import Outcome, certify
 from memory_protocol import Memory, model
-from memory_protocol._access._tokens import Tokens
+from memory_protocol._server.access._tokens import Tokens
 from memory_protocol.grpc import Server
 
 LONG_AGO = datetime(2015, 1, 1, tzinfo=UTC)

@@ -11,8 +11,8 @@ from types import UnionType
 import pytest
 
 from memory_protocol import model
-from memory_protocol._operations import OPERATIONS
-from memory_protocol._provider import MemoryProvider
+from memory_protocol._protocol.operations import OPERATIONS
+from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol.grpc import GrpcProvider, Server
 
 

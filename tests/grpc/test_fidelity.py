@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from memory_protocol import errors, model
-from memory_protocol._operations import OPERATIONS
+from memory_protocol._protocol.operations import OPERATIONS
 from memory_protocol.grpc import AsyncGrpcProvider, GrpcProvider, Server
 
 RECORD = model.MemoryRecord(id="a", type="user", scope="global", content="text")

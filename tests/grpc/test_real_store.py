@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from memory_protocol import Memory, errors, model, open_provider
-from memory_protocol._access import Tokens
+from memory_protocol._server.access import Tokens
 from memory_protocol.grpc import GrpcProvider, Server
 
 GUIDE = Path(__file__).parents[2] / "docs" / "guides" / "grpc.md"

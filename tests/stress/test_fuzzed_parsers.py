@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from memory_protocol import Memory, model, rules
 from memory_protocol._cli.json_input import JsonFile
-from memory_protocol._engine.paging import page_token
-from memory_protocol._recall.dates import periods_in
+from memory_protocol._engine.recall.dates import periods_in
+from memory_protocol._engine.records.paging import page_token
 from memory_protocol.errors import FailedPrecondition, InvalidArgument, MemoryProtocolError
 from memory_providers._files._document import Document
 from memory_providers._files._encoding import Unreadable, decode

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from memory_protocol import model
-from memory_protocol._operations import OPERATIONS
+from memory_protocol._protocol.operations import OPERATIONS
 from memory_protocol._wire import core_pb2, memory_pb2
 from memory_protocol.grpc._methods import EXTENDED, EXTENDED_SERVICE
 

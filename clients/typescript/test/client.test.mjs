@@ -1,4 +1,4 @@
-// Runs against the server at MEMP_URL, with MEMP_TOKEN. tests/http/test_clients.py starts one.
+// Runs against the server at MEMP_URL, with MEMP_TOKEN. tests/server/http/test_clients.py starts one.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";

@@ -1,0 +1,88 @@
+"""What to say for each of the host's events."""
+
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+from memory_protocol._agents.hook import replies
+from memory_protocol._agents.hook.options import Options
+from memory_protocol._agents.hook.shown import Shown
+from memory_protocol._agents.host import announce_session, host_project
+from memory_protocol._agents.local import local_path, no_store_at
+from memory_protocol._agents.page import MIN_BUDGET, Page, ranked_page, standing_page
+from memory_protocol._client.memory import Memory
+from memory_protocol.errors import Unsupported
+
+# The host shows at most 10,000 characters, and a token is four bytes.
+_MAX_BUDGET = 2500
+_QUERY_CHARACTERS = 8000
+_EMBEDDED_PER_PROMPT = 32
+_START, _SUBAGENT, _PROMPT = "SessionStart", "SubagentStart", "UserPromptSubmit"
+_NO_SEARCH = "/no-search"
+
+
+def respond(
+    event: dict[str, Any], options: Options, host_pid: int, afterwards: ExitStack
+) -> tuple[bytes, Callable[[], None] | None]:
+    """The reply, and what to do once it is delivered. The store is closed `afterwards`."""
+    name, prompt = _text(event, "hook_event_name"), _text(event, "prompt").strip()
+    conversation = _text(event, "session_id")
+    if not name:
+        raise ValueError("the event has no hook_event_name")
+    if options.budget < MIN_BUDGET:
+        raise ValueError(f"--budget must be at least {MIN_BUDGET}")
+    if name not in (_START, _SUBAGENT, _PROMPT) or (name == _PROMPT and not prompt):
+        return replies.NOTHING, None
+
+    # A subagent starts with a context of its own.
+    shown = Shown("" if name == _SUBAGENT else conversation)
+    if name == _START:
+        announce_session(host_pid, conversation)
+        if _text(event, "source") in ("clear", "compact"):
+            shown.clear()
+    _check_place(options.store or os.environ.get("MEMP_STORE", ""))
+    memory = Memory.open(
+        options.store,
+        project=options.project or host_project(_text(event, "cwd")),
+        session=options.session or os.environ.get("MEMP_SESSION") or conversation,
+        namespace=options.namespace,
+        semantic=options.semantic,
+        catch_up_limit=_EMBEDDED_PER_PROMPT,
+    )
+    afterwards.enter_context(memory)
+    budget = min(options.budget, _MAX_BUDGET)
+    if name != _PROMPT:
+        page = standing_page(lambda tokens: memory.recall(token_budget=tokens), budget)
+    else:
+        try:
+            page = _relevant(memory, prompt, budget, shown)
+        except Unsupported as error:
+            reply = replies.NOTHING if shown.knows(_NO_SEARCH) else replies.failure(error)
+            return reply, lambda: shown.add_notice(_NO_SEARCH)
+    text = (page := shown.news_in(page)).text()
+    return replies.context(name, text) if text else replies.NOTHING, lambda: shown.add(page)
+
+
+def _check_place(url: str) -> None:
+    """A store that is yet to be written is empty; one with nowhere to be is a mistake."""
+    if (path := local_path(url)) and not os.path.exists(os.path.dirname(path)):
+        raise no_store_at(path)
+
+
+def _relevant(memory: Memory, prompt: str, budget: int, shown: Shown) -> Page:
+    if len(prompt) > _QUERY_CHARACTERS:  # A pasted log: the question comes before or after it.
+        prompt = f"{prompt[: _QUERY_CHARACTERS // 2]}\n{prompt[-_QUERY_CHARACTERS // 2 :]}"
+    return ranked_page(
+        lambda tokens: memory.recall(prompt, token_budget=tokens, strict=True),
+        budget,
+        unseen=shown.unseen,
+        seen_tokens=shown.tokens,
+    )
+
+
+def _text(event: dict[str, Any], field: str) -> str:
+    value = event.get(field)
+    if not isinstance(value, str | None):
+        raise ValueError(f"the event's {field} is not text")
+    return (value or "").encode(errors="replace").decode()  # JSON can hold half a character.

@@ -1,0 +1,142 @@
+"""The tools that write."""
+
+from collections.abc import Sequence
+
+from memory_protocol._agents.frame import holds_frame, quoted
+from memory_protocol._agents.mcp.arguments import (
+    MAX_BUDGET,
+    Crystallize,
+    Forget,
+    Remember,
+    Supersede,
+)
+from memory_protocol._agents.mcp.door import Door
+from memory_protocol._agents.page import fit
+from memory_protocol._support.secrets import refuse_secrets
+from memory_protocol.errors import InvalidArgument, InvalidType, NotFound
+from memory_protocol.model import (
+    Extension,
+    MemoryRecord,
+    MemoryType,
+    RecallResult,
+    RecordResult,
+    RecordStatus,
+)
+
+_CANDIDATES_BUDGET = 1500
+
+
+def remember(door: Door, asked: Remember) -> str:
+    _check_for_secrets(asked)
+    if holds_frame(asked.text):
+        raise InvalidArgument("text holds notes that were just recalled: save only what is new")
+    if existing := door.find(asked.id):
+        return _update(door, asked, existing)
+    if asked.expected_version:
+        raise NotFound("expected_version was given, but no note has that id: it may be deleted")
+    if not asked.type:
+        raise InvalidType(f"type is required for a new note: one of {', '.join(MemoryType)}")
+    return _create(door, asked, MemoryType(asked.type))
+
+
+def forget(door: Door, asked: Forget) -> str:
+    record = door.exactly(asked.id)
+    door.memory.delete(record.id)
+    return f"Forgot {quoted(record.id)}. {_way_back(door, record)}"
+
+
+def supersede(door: Door, asked: Supersede) -> str:
+    door.memory.adjust(door.exactly(asked.id).id, superseded_by=door.exactly(asked.by).id)
+    return f"{quoted(asked.id)} is now superseded by {quoted(asked.by)}."
+
+
+def crystallize(door: Door, asked: Crystallize) -> str:
+    _check_for_secrets(asked)
+    result = door.memory.crystallize(asked.text, sources=asked.sources, title=asked.title or "")
+    return _outcome("Saved", result)
+
+
+def _create(door: Door, asked: Remember, type: MemoryType) -> str:
+    scope = asked.scope or type.default_scope
+    duplicates: list[MemoryRecord] = []
+    older: Sequence[MemoryRecord] = ()
+    if can_compare := Extension.SEARCH in door.extensions:
+        similar = door.memory.similar(asked.text, type=type, scope=scope)
+        duplicates, older = list(similar.duplicates), similar.may_supersede
+    namesake = None if asked.id else door.find(asked.title or "")
+    if namesake and (namesake.type, namesake.scope) == (type, scope):
+        duplicates = [namesake, *(record for record in duplicates if record.id != namesake.id)]
+    duplicates = [record for record in duplicates if record.id != asked.supersedes]
+    if duplicates and not asked.allow_duplicate:
+        return (
+            "Nothing was saved, because a close match exists. If it says enough, you are done. "
+            "To change it, remember with its id. If yours is a different fact, repeat the call "
+            f"with allow_duplicate=true.\n{_listed(duplicates)}"
+        )
+    result = door.memory.record(
+        asked.text,
+        type=type,
+        scope=scope,
+        id=asked.id,
+        title=asked.title,
+        summary=asked.summary or "",
+        tags=asked.tags or (),
+        supersedes=asked.supersedes,
+    )
+    outcome = _outcome("Saved", result)
+    if not can_compare:
+        return f"{outcome} This provider cannot search, so duplicates were not looked for."
+    if older and not asked.supersedes and Extension.COGNITION in door.extensions:
+        advice = "tell the user" if door.review else f"call supersede with by={quoted(result.id)}"
+        return f"{outcome} If it makes one of these outdated, {advice}.\n{_listed(older)}"
+    return outcome
+
+
+def _update(door: Door, asked: Remember, record: MemoryRecord) -> str:
+    if asked.type not in (None, record.type) or asked.scope not in (None, record.scope):
+        raise InvalidArgument(
+            f"nothing was saved: {quoted(record.id)} has type {record.type} and scope "
+            f"{record.scope}, which never change. Leave both out to update it, or choose another id"
+        )
+    if asked.supersedes:
+        raise InvalidArgument(
+            f"nothing was saved: supersedes is for a new note, and {quoted(record.id)} exists"
+        )
+    result = door.memory.update(
+        record.id,
+        asked.text,
+        title=asked.title,
+        summary=asked.summary,
+        tags=asked.tags,
+        expected_version=asked.expected_version,
+    )
+    if result.status == RecordStatus.PENDING:
+        return _outcome("Proposed an update to", result)
+    return f"{_outcome('Updated', result)} {_way_back(door, record)}"
+
+
+def _check_for_secrets(asked: Remember | Crystallize) -> None:
+    if not asked.allow_secret:
+        fields = {
+            name: "\n".join(value) if isinstance(value, list) else value
+            for name, value in asked
+            if isinstance(value, str | list)
+        }
+        override = "Only if the user says to store it anyway, repeat with allow_secret=true."
+        refuse_secrets(fields, override=override)
+
+
+def _outcome(verb: str, result: RecordResult) -> str:
+    held = " It is pending, and is not recalled until a person approves it."
+    return f"{verb} {quoted(result.id)}.{held if result.status == RecordStatus.PENDING else ''}"
+
+
+def _way_back(door: Door, before: MemoryRecord) -> str:
+    if Extension.HISTORY in door.extensions:
+        return "The user can bring back what it said with `memp undo`."
+    earlier = _listed([before], MAX_BUDGET)
+    return f"This provider keeps no history, so that cannot be undone. It said:\n{earlier}"
+
+
+def _listed(records: Sequence[MemoryRecord], budget: int = _CANDIDATES_BUDGET) -> str:
+    return fit(RecallResult(records=tuple(records)), budget).text()

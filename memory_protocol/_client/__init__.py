@@ -1,0 +1,1 @@
+"""What a program holds: `Memory`, and the resolver that opens one."""

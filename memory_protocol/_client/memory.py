@@ -1,0 +1,461 @@
+"""What an application holds: a provider bound to one caller."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+
+from memory_protocol import model
+from memory_protocol._client.resolver import ProviderOptions, open_provider
+from memory_protocol._protocol.provider import MemoryProvider, check_extensions
+from memory_protocol._support.log import warn
+from memory_protocol._support.project import project_key
+from memory_protocol.model import DEFAULT_NAMESPACE, Caller, MemoryRecord, MemoryType
+from memory_protocol.model._record import NEVER_STORED
+from memory_protocol.model._taxonomy import member_of
+
+if TYPE_CHECKING:
+    from memory_protocol._client.loading import Loadable
+
+_Request = TypeVar("_Request", bound=model.Request)
+_Page = TypeVar(
+    "_Page",
+    "model.ListRecordsResult",
+    "model.ListLinksResult",
+    "model.ExportResult",
+    "model.SleepReport",
+)
+Names = str | Iterable[str]
+
+
+class Memory:
+    """An agent's memory. It is safe to share between threads.
+
+    Wherever a type, scope, sector or kind is asked for, its name as text will do.
+
+    Args:
+        provider: Closing the memory closes it.
+        caller: Decides what is visible, and who owns scoped writes.
+        namespace: The tenant. On a server with tokens, the token picks it.
+        review: Hold this memory's writes as pending until they are approved.
+        undoable: Keep what this memory's writes replace, so that `undo` can bring it back.
+    """
+
+    def __init__(
+        self,
+        provider: MemoryProvider,
+        caller: Caller,
+        *,
+        namespace: str = DEFAULT_NAMESPACE,
+        review: bool = False,
+        undoable: bool = False,
+    ) -> None:
+        self.provider = provider
+        self.caller = caller
+        self.namespace = namespace
+        self._review = review
+        self._undoable = undoable
+
+    @classmethod
+    def open(
+        cls,
+        url: str | os.PathLike[str] | None = None,
+        *,
+        project: str | os.PathLike[str] | None = None,
+        session: str | None = None,
+        ancestors: Names = (),
+        writer: str = "",
+        namespace: str | None = None,
+        review: bool = False,
+        undoable: bool = False,
+        **options: Unpack[ProviderOptions],
+    ) -> Self:
+        """Open the store at `url`, as `open_provider` does, for one project and session.
+
+        `project` is a name, or a `Path` to work it out from. It defaults to `MEMP_PROJECT` and
+        then to this directory's; `session` to `MEMP_SESSION`; `namespace` to `MEMP_NAMESPACE`.
+        The options are `clock`, `semantic`, `count_tokens`, `summarizer` and `catch_up_limit`.
+        """
+        if isinstance(project, os.PathLike):
+            project = project_key(project)
+        caller = Caller(
+            project=project or os.environ.get("MEMP_PROJECT") or project_key(),
+            session=session or os.environ.get("MEMP_SESSION", ""),
+            ancestors=(ancestors,) if isinstance(ancestors, str) else tuple(ancestors),
+            writer=writer,
+        )
+        return cls(
+            open_provider(url, project=caller.project, **options),
+            caller,
+            namespace=namespace or os.environ.get("MEMP_NAMESPACE") or DEFAULT_NAMESPACE,
+            review=review,
+            undoable=undoable,
+        )
+
+    def close(self) -> None:
+        """Close the provider."""
+        self.provider.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    # Writing.
+
+    def record(
+        self,
+        text: str,
+        *,
+        type: str,
+        scope: str | None = None,
+        id: str | None = None,
+        title: str | None = None,
+        summary: str = "",
+        tags: Names = (),
+        payload: str = "",
+        sector: str = "auto",
+        kind: str | None = None,
+        importance: float | None = None,
+        pinned: bool = False,
+        supersedes: str = "",
+        suggest: bool = False,
+        idempotency_key: str = "",
+    ) -> model.RecordResult:
+        """Store a new record. The scope defaults to `global` for `user`, and else to `project`.
+
+        Nothing is overwritten: if `id` is taken, the result gives the one that was used.
+        """
+        request = self._write(
+            model.RecordRequest,
+            content=text,
+            type=type,
+            scope=_scope(type, scope),
+            id=id or "",
+            title=title or "",
+            summary=summary,
+            tags=tags,
+            payload=payload,
+            sector=_chosen(sector),
+            kind=kind,
+            importance=importance,
+            pinned=pinned,
+            supersedes=supersedes,
+            suggest=suggest,
+            idempotency_key=idempotency_key,
+        )
+        return self.provider.record(request)
+
+    def update(
+        self,
+        id: str,
+        text: str,
+        *,
+        title: str | None = None,
+        summary: str | None = None,
+        tags: Names | None = None,
+        payload: str | None = None,
+        expected_version: str = "",
+    ) -> model.RecordResult:
+        """Replace a record's text. With `expected_version`, raise `Conflict` if it has moved on."""
+        request = self._write(
+            model.UpdateRecordRequest,
+            id=id,
+            content=text,
+            title=title,
+            summary=summary,
+            tags=tags,
+            payload=payload,
+            expected_version=expected_version,
+        )
+        return self.provider.update_record(request)
+
+    def delete(self, id: str) -> None:
+        """Delete a record."""
+        request = self._request(model.DeleteRecordRequest, id=id, undoable=self._undoable)
+        self.provider.delete_record(request)
+
+    def approve(self, id: str, *, expected_version: str = "") -> model.RecordResult:
+        """Make a pending record or revision canonical.
+
+        Pass the version from `list(status="pending")` to approve only the text that you read.
+        """
+        request = self._request(
+            model.ApproveRecordRequest, id=id, expected_version=expected_version
+        )
+        return self.provider.approve_record(request)
+
+    def reject(self, id: str) -> None:
+        """Discard a pending record or revision."""
+        self.provider.reject_record(self._request(model.RejectRecordRequest, id=id))
+
+    def undo(self, id: str = "") -> model.Change:
+        """Undo the change with this id, the latest to this record, or the latest of all."""
+        return self.provider.undo(self._request(model.UndoRequest, id=id))
+
+    # Reading. None of it changes anything.
+
+    def recall(
+        self,
+        query: str | None = None,
+        *,
+        token_budget: int = 0,
+        types: Names = (),
+        scopes: Names = (),
+        sectors: Names = (),
+        tags: Names = (),
+        since: datetime | None = None,
+        until: datetime | None = None,
+        files_touched: Names = (),
+        include_pending: bool = False,
+        include_archived: bool = False,
+        strict: bool = False,
+        explain: bool = False,
+    ) -> model.RecallResult:
+        """The most useful records that fit `token_budget`; with no query, the weightiest."""
+        request = self._request(
+            model.RecallRequest,
+            query=query or "",
+            token_budget=token_budget or 0,
+            types=types,
+            scopes=scopes,
+            sectors=sectors,
+            tags=tags,
+            since=since,
+            until=until,
+            files_touched=files_touched,
+            include_pending=include_pending,
+            include_archived=include_archived,
+            strict=strict,
+            explain=explain,
+            session_id=self.caller.session,
+            turn_id=self.caller.turn,
+        )
+        return self.provider.recall(request)
+
+    def get(self, id: str, *, as_link: bool = False) -> MemoryRecord:
+        """One record. With `as_link`, an alias or a title finds it too, as `[[id]]` would."""
+        request = self._request(model.GetRecordRequest, id=id, as_link=as_link)
+        return self.provider.get_record(request)
+
+    def list(
+        self, *, types: Names = (), scopes: Names = (), tags: Names = (), status: str | None = None
+    ) -> Iterator[MemoryRecord]:
+        """Every record that this caller can see, pending and archived ones too, in order of id."""
+        filters = {"types": types, "scopes": scopes, "tags": tags, "status": status}
+        request = self._request(model.ListRecordsRequest, page_size=500, **filters)
+        return (r for page in _pages(self.provider.list_records, request) for r in page.records)
+
+    def similar(self, text: str, *, type: str, scope: str | None = None) -> model.FindSimilarResult:
+        """Records of this type and scope that repeat `text`, or hold an older value for it."""
+        request = self._request(
+            model.FindSimilarRequest, content=text, type=type, scope=_scope(type, scope)
+        )
+        return self.provider.find_similar(request)
+
+    def links(self, id: str = "", *, dangling_only: bool = False) -> Iterator[model.Link]:
+        """The links from and to one record or, with no id, all links."""
+        request = self._request(model.ListLinksRequest, id=id, dangling_only=dangling_only)
+        return (link for page in _pages(self.provider.list_links, request) for link in page.links)
+
+    def changes(self, id: str = "", *, limit: int = 0) -> Sequence[model.Change]:
+        """The writes that can be undone, newest first."""
+        request = self._request(model.ListChangesRequest, id=id, limit=limit)
+        return self.provider.list_changes(request).changes
+
+    def status(self) -> model.StatusResult:
+        """Where the data really is, and how much of it this caller sees."""
+        return self.provider.get_status(self._request(model.StatusRequest))
+
+    # Moving data.
+
+    def load(
+        self, items: Iterable[Loadable], *, progress: Callable[[int], None] | None = None
+    ) -> model.ImportResult:
+        """Import records in bulk. Each needs only `content` and `type`; other fields are kept.
+
+        Nothing is overwritten, and what is already there is skipped, so after an error the same
+        call can be made again. `progress` is called with the number of records done so far.
+        """
+        from memory_protocol._client.loading import batches
+
+        imported, skipped, conflicts = 0, 0, list[str]()
+        for records, entries in batches(items):
+            batch = {"records": tuple(records), "entries": tuple(entries), "review": self._review}
+            result = self.provider.import_records(self._request(model.ImportRequest, **batch))
+            imported += result.imported
+            skipped += result.skipped
+            conflicts.extend(result.conflicts)
+            if progress:
+                progress(imported + skipped + len(conflicts))
+        if conflicts:
+            warn(
+                f"{len(conflicts)} not imported, because a different record holds the id: "
+                + ", ".join(map(repr, conflicts[:5]))
+            )
+        return model.ImportResult(imported=imported, skipped=skipped, conflicts=tuple(conflicts))
+
+    def export(self, *, visible_only: bool = False) -> Iterator[dict[str, Any]]:
+        """The whole namespace, every project's, as JSON values that `load` takes."""
+        caller = self.caller if visible_only else None
+        request = replace(self._request(model.ExportRequest), caller=caller)
+        for page in _pages(self.provider.export_records, request):
+            yield from ({"entry": model.to_json(entry)} for entry in page.entries)
+            for record in map(model.to_json, page.records):
+                yield {name: record[name] for name in record if name not in NEVER_STORED}
+
+    def move_project(self, old_project: str) -> int:
+        """Take over the records of another project key. Returns how many moved."""
+        keys = {"old_project": old_project, "new_project": self.caller.project}
+        return self.provider.move_project(self._request(model.MoveProjectRequest, **keys)).count
+
+    # Cognition.
+
+    def reinforce(self, id: str) -> MemoryRecord:
+        """Note that a record was deliberately used, which slows its fading."""
+        return self.provider.reinforce(self._request(model.ReinforceRequest, id=id))
+
+    def adjust(
+        self,
+        id: str,
+        *,
+        sector: str | None = None,
+        kind: str | None = None,
+        importance: float | None = None,
+        pinned: bool | None = None,
+        archived: bool | None = None,
+        superseded_by: str | None = None,
+    ) -> MemoryRecord:
+        """Pin, archive, restore, supersede or reweigh a record. Its text and version stay."""
+        request = self._request(
+            model.AdjustRequest,
+            id=id,
+            sector=sector,
+            kind=kind,
+            importance=importance,
+            pinned=pinned,
+            archived=archived,
+            superseded_by=superseded_by,
+        )
+        return self.provider.adjust(request)
+
+    def explain(self, id: str) -> model.Strength:
+        """Why a record is as strong as it is, and how it will fade."""
+        return self.provider.explain(self._request(model.ExplainRequest, id=id))
+
+    def archive_project(self, project: str = "", *, archived: bool = True) -> None:
+        """Lower the weight of a project's records (by default this one's), or restore it."""
+        fields = {"project": project or self.caller.project, "archived": archived}
+        self.provider.archive_project(self._request(model.ArchiveProjectRequest, **fields))
+
+    def policy(self) -> model.Policy:
+        """The figures that this namespace's cognition runs on."""
+        return self.provider.get_policy(self._request(model.GetPolicyRequest)).policy
+
+    def set_policy(self, policy: model.Policy) -> None:
+        """Replace the namespace's policy. This reindexes its records."""
+        self.provider.set_policy(self._request(model.SetPolicyRequest, policy=policy))
+
+    def timeline(
+        self,
+        query: str = "",
+        *,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        limit: int = 0,
+    ) -> Sequence[model.Marker]:
+        """Bursts of related events: the latest or, with a query, those that match it best."""
+        fields = {"query": query, "since": since, "until": until, "limit": limit}
+        return self.provider.timeline(self._request(model.TimelineRequest, **fields)).markers
+
+    def hold(self, text: str, *, tags: Names = ()) -> model.WorkingItem:
+        """Put an item in this session's working memory. Nothing reaches the store."""
+        return self.provider.hold(self._request(model.HoldRequest, content=text, tags=tags))
+
+    def held(self) -> Sequence[model.WorkingItem]:
+        """This session's working memory, oldest first."""
+        return self.provider.list_held(self._request(model.ListHeldRequest)).items
+
+    def release(self, id: str) -> None:
+        """Drop an item from working memory."""
+        self.provider.release(self._request(model.ReleaseRequest, id=id))
+
+    def promote(
+        self, id: str, *, type: str, scope: str | None = None, sector: str = "auto"
+    ) -> model.RecordResult:
+        """Turn an item of working memory into a record."""
+        fields = {"id": id, "type": type, "scope": _scope(type, scope), "sector": _chosen(sector)}
+        request = self._request(model.PromoteRequest, review=self._review, **fields)
+        return self.provider.promote(request)
+
+    def sleep(
+        self, *, dry_run: bool = False, progress: Callable[[int, int], None] | None = None
+    ) -> model.SleepReport:
+        """Join, crystallize and archive, over the whole namespace. It can be cut short and resumed.
+
+        `progress` is called with how many records are done and how many there are.
+        """
+        total = model.SleepReport()
+        request = self._request(model.SleepRequest, dry_run=dry_run, review=self._review)
+        for step in _pages(self.provider.sleep, request):
+            crystallized = dict.fromkeys((*total.crystallized, *step.crystallized))
+            extended = dict.fromkeys((*total.extended, *step.extended))
+            total = model.SleepReport(
+                examined=total.examined + step.examined,
+                waypoints=total.waypoints + step.waypoints,
+                crystallized=tuple(crystallized),
+                extended=tuple(id for id in extended if id not in crystallized),
+                archived=total.archived + step.archived,
+            )
+            if progress:
+                progress(total.examined, total.examined + step.remaining)
+        return total
+
+    def clusters(self, *, limit: int = 0) -> Sequence[model.Cluster]:
+        """Groups of related episodes that deserve a written lesson."""
+        request = self._request(model.ListClustersRequest, limit=limit)
+        return self.provider.list_clusters(request).clusters
+
+    def crystallize(self, text: str, *, sources: Names, title: str = "") -> model.RecordResult:
+        """Store the lesson of some episodes, linked to them."""
+        request = self._write(model.CrystallizeRequest, content=text, sources=sources, title=title)
+        return self.provider.crystallize(request)
+
+    def purge(self, *, dry_run: bool = False) -> int:
+        """Delete the archived records that this caller sees. Returns how many."""
+        return self.provider.purge(self._request(model.PurgeRequest, dry_run=dry_run)).count
+
+    def _write(self, build: type[_Request], /, **fields: Any) -> _Request:
+        return self._request(build, review=self._review, undoable=self._undoable, **fields)
+
+    def _request(self, build: type[_Request], /, **fields: Any) -> _Request:
+        """A request from this caller; refused here if the provider would ignore part of it."""
+        request = build(namespace=self.namespace, caller=self.caller, **fields)
+        if request.extensions_needed():
+            check_extensions(request, self._extensions)
+        return request
+
+    @cached_property
+    def _extensions(self) -> frozenset[model.Extension]:
+        return frozenset(self.provider.get_capabilities().extensions)
+
+
+def _scope(type: str, scope: str | None) -> str:
+    return member_of(MemoryType, type, "type").default_scope if scope is None else scope
+
+
+def _chosen(sector: str) -> str | None:
+    return None if sector == "auto" else sector
+
+
+def _pages(call: Callable[[Any], _Page], request: Any) -> Iterator[_Page]:
+    while True:
+        yield (page := call(request))
+        if not page.next_page_token:
+            return
+        request = replace(request, page_token=page.next_page_token)

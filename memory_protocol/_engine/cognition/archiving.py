@@ -1,0 +1,55 @@
+"""Which records sleep archives, and the purge that alone deletes them."""
+
+from datetime import datetime, timedelta
+from itertools import compress
+from math import log2
+
+from memory_protocol import model
+from memory_protocol._engine.records import history
+from memory_protocol._engine.records.supersession import stand_down
+from memory_protocol._engine.workspace import Workspace
+from memory_protocol.model import MemoryRecord, MemoryType, Policy, RecordStatus, Sector
+from memory_protocol.rules._salience import anchor_of, half_life_days, salience_at
+from memory_protocol.store._codec import decode_record
+from memory_protocol.store._entry import State
+
+_LASTING_TIERS = (Sector.SEMANTIC, Sector.PROCEDURAL)
+
+
+def is_archivable(record: MemoryRecord) -> bool:
+    """Whether sleep will archive the record once it has faded."""
+    return (
+        record.type == MemoryType.PROJECT
+        and record.status == RecordStatus.CANONICAL
+        and not (record.archived or record.pinned or record.sources or record.revision)
+        and not (record.sector_chosen and record.sector in _LASTING_TIERS)
+    )
+
+
+def has_faded(record: MemoryRecord, now: datetime, policy: Policy) -> bool:
+    return is_archivable(record) and salience_at(record, now, policy) < policy.archive_below
+
+
+def archives_at(record: MemoryRecord, policy: Policy) -> datetime | None:
+    half_life = half_life_days(record, policy)
+    if not (half_life and policy.archive_below and is_archivable(record)):
+        return None
+    strength, anchor = anchor_of(record)
+    try:
+        return anchor + timedelta(half_life * log2(max(strength / policy.archive_below, 1)))
+    except OverflowError:
+        return None
+
+
+def purge(workspace: Workspace, request: model.PurgeRequest) -> model.CountResult:
+    archived = workspace.visible._replace(states=(State.ARCHIVED,))
+    if request.dry_run:
+        return model.CountResult(count=workspace.store.count(archived))
+    purged = 0
+    for page in workspace.pages(archived):
+        # Removal names the version, so a record that was restored meanwhile stays.
+        for entry in compress(page, workspace.store.remove_many(page)):
+            history.forget(workspace, entry.key)
+            stand_down(workspace, decode_record(entry))
+            purged += 1
+    return model.CountResult(count=purged)

@@ -1,0 +1,226 @@
+"""One bounded step of sleep. The page token says where the next one starts."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from contextlib import suppress
+from math import log2
+from typing import NamedTuple
+
+from memory_protocol import model
+from memory_protocol._engine.cognition import waypoints
+from memory_protocol._engine.cognition.archiving import has_faded
+from memory_protocol._engine.cognition.journal import Journal
+from memory_protocol._engine.cognition.lessons import carry_out
+from memory_protocol._engine.cognition.past import Past, Position, position_of
+from memory_protocol._engine.cognition.survey import Lessons, survey, unexamined
+from memory_protocol._engine.records import history, receipts
+from memory_protocol._engine.records.paging import page_token, position_in
+from memory_protocol._engine.semantic.catch_up import embed_missing
+from memory_protocol._engine.workspace import Workspace
+from memory_protocol.errors import InvalidArgument, StoreDamaged
+from memory_protocol.model import MemoryType
+from memory_protocol.rules._derive import amended
+from memory_protocol.store._codec import decode_record
+from memory_protocol.store._entry import Selection, State
+
+_STEP_SECONDS = 2.0
+_TASKS_AT_ONCE = 100
+_ARCHIVED_AT_ONCE = 1000
+_EMBEDDED_AT_ONCE = 32
+_PHASES = ("embed", "examine", "archive", receipts.RECEIPT, history.CHANGE, "end")
+
+
+class Bookmark(NamedTuple):
+    run: str
+    phase: str
+    after: Position | None
+    remaining: int
+    """Counted once, at the start, so that a sleep ends however fast others write."""
+
+
+class Carried(NamedTuple):
+    """What one step leaves in this process for the next. A real sleep only gains speed by it."""
+
+    past: Past
+    lessons: Lessons
+    """A dry run's lessons, which exist nowhere else."""
+    at: float
+
+
+_carried: dict[tuple[int, str, str, bool], Carried] = {}
+_MOST_CARRIED = 4
+_CARRIED_SECONDS = 300
+
+
+def sleep(workspace: Workspace, request: model.SleepRequest) -> model.SleepReport:
+    def key(token: str) -> tuple[int, str, str, bool]:
+        return id(workspace.store), workspace.namespace, token, request.dry_run
+
+    bookmark = _bookmark(workspace, request.page_token)
+    carried = _carried.pop(key(request.page_token), None) or Carried(Past(), Lessons(), 0)
+    for age, (other, kept) in enumerate(reversed(list(_carried.items())), 1):
+        if age >= _MOST_CARRIED or time.monotonic() - kept.at > _CARRIED_SECONDS:
+            _carried.pop(other, None)
+
+    step = Step(workspace, request, bookmark, carried)
+    token = "" if step.run() else page_token(json.dumps(step.bookmark))
+    if step.bookmark.phase == "examine":
+        _carried[key(token)] = carried._replace(at=time.monotonic())
+    return model.SleepReport(
+        examined=step.examined,
+        waypoints=step.waypoints,
+        crystallized=tuple(step.crystallized),
+        extended=tuple(id for id in step.extended if id not in step.crystallized),
+        archived=step.archived,
+        remaining=step.bookmark.remaining,
+        next_page_token=token,
+    )
+
+
+class Step:
+    """Each phase does some work, moves the bookmark, and returns whether it is finished."""
+
+    def __init__(
+        self, workspace: Workspace, request: model.SleepRequest, at: Bookmark, carried: Carried
+    ) -> None:
+        self.workspace, self.bookmark = workspace, at
+        self.examined = self.waypoints = self.archived = 0
+        self.crystallized: list[str] = []
+        self.extended: list[str] = []
+        self._request, self._carried = request, carried
+        self._journal = Journal(workspace)
+        self._deadline = time.monotonic() + _STEP_SECONDS
+
+    def run(self) -> bool:
+        """Return whether the sleep is over."""
+        phases = {"embed": self._embed, "examine": self._examine, "archive": self._archive}
+        journal = self._journal
+        if self._request.dry_run:
+            if not self._request.page_token:  # What a killed sleep planned is still to come.
+                self._note(*carry_out(self.workspace, journal.tasks, dry_run=True))
+                self._carried.lessons.of.update(
+                    (key, task.lesson) for task in journal.tasks for key in task.episodes
+                )
+        elif not self._write_lessons():
+            return False
+        while (phase := self.bookmark.phase) != "end":
+            if is_finished := phases.get(phase, self._expire)():
+                following = _PHASES[_PHASES.index(phase) + 1]
+                self.bookmark = self.bookmark._replace(phase=following, after=None)
+            if not ((self._request.dry_run or self._write_lessons()) and is_finished):
+                return False
+        return True
+
+    def _embed(self) -> bool:
+        if self._request.dry_run or not self.workspace.embedder:
+            return True
+        workspace = self.workspace
+        lacking = unexamined(workspace)._replace(lacking_vector=workspace.embedder)
+        while cards := workspace.store.cards(
+            lacking._replace(after=self.bookmark.after, limit=_EMBEDDED_AT_ONCE)
+        ):
+            among = Selection(workspace.namespace, keys=tuple(card.key for card in cards))
+            embed_missing(workspace, among, len(cards))
+            self.bookmark = self.bookmark._replace(after=position_of(cards[-1]))
+            if self._is_late():
+                return False
+        return True
+
+    def _examine(self) -> bool:
+        workspace, dry_run = self.workspace, self._request.dry_run
+        lessons = self._carried.lessons if dry_run else Lessons()
+        _, _, after, remaining = self.bookmark
+        found = survey(workspace, self._carried.past, lessons, after, remaining, self._deadline)
+        tasks = [task._replace(review=self._request.review) for task in found.tasks]
+        if dry_run:
+            self._note(*carry_out(workspace, tasks, dry_run=True))
+        elif tasks and not self._journal.save(tasks):
+            # Another sleep planned first. Start these records again, from what it left.
+            self._carried.past.read_to = None
+            return False
+        else:
+            waypoints.join(workspace, found.seen)
+        self.examined += len(found.seen)
+        self.waypoints += waypoints.count_new(found.seen)
+        remaining = max(0, remaining - found.passed) if found.end else 0
+        self.bookmark = self.bookmark._replace(after=found.end, remaining=remaining)
+        return not remaining
+
+    def _write_lessons(self) -> bool:
+        """Carry out the journal's tasks, and return whether none is left."""
+        if not (tasks := self._journal.tasks):
+            return True
+        size = 1 if self.workspace.options.summarizer else _TASKS_AT_ONCE
+        while tasks:
+            self._note(*carry_out(self.workspace, tasks[:size], dry_run=False))
+            tasks = tasks[size:]
+            if self._is_late():
+                break
+        return self._journal.save(tasks) and not tasks
+
+    def _archive(self) -> bool:
+        workspace, policy = self.workspace, self.workspace.policy
+        if not policy.archive_below:
+            return True
+        # Weight is never above salience, so these include all that have faded.
+        light = Selection(
+            workspace.namespace,
+            states=(State.CANONICAL,),
+            types=(MemoryType.PROJECT,),
+            lighter_than=(log2(policy.archive_below) + 1e-6, workspace.now.timestamp()),
+            by_time=True,
+            after=self.bookmark.after,
+        )
+        for page in workspace.pages(light, _ARCHIVED_AT_ONCE):
+            faded = [
+                (entry, amended(record, archived=True))
+                for entry in page
+                if has_faded(record := decode_record(entry), workspace.now, policy)
+            ]
+            dry_run = self._request.dry_run
+            self.archived += len(faded) if dry_run else waypoints.save(workspace, faded)
+            assert page[-1].card
+            self.bookmark = self.bookmark._replace(after=position_of(page[-1].card))
+            if self._is_late():
+                return False
+        return True
+
+    def _expire(self) -> bool:
+        if self._request.dry_run:
+            return True
+        workspace, kind = self.workspace, self.bookmark.phase
+        is_expired = receipts.is_expired if kind == receipts.RECEIPT else history.is_expired
+        for page in workspace.pages(
+            Selection(workspace.namespace, kind, after=self.bookmark.after)
+        ):
+            for entry in page:
+                with suppress(StoreDamaged):
+                    if is_expired(entry, workspace.now.timestamp()):
+                        workspace.store.remove(entry)
+                if self._is_late():
+                    self.bookmark = self.bookmark._replace(after=(0.0, entry.key))
+                    return False
+        return True
+
+    def _note(self, crystallized: list[str], extended: list[str]) -> None:
+        self.crystallized += crystallized
+        self.extended += (id for id in extended if id not in self.extended)
+
+    def _is_late(self) -> bool:
+        return time.monotonic() > self._deadline
+
+
+def _bookmark(workspace: Workspace, token: str) -> Bookmark:
+    if not (position := position_in(token)):
+        backlog = workspace.store.count(unexamined(workspace))
+        return Bookmark(os.urandom(6).hex(), _PHASES[0], None, backlog)
+    with suppress(ValueError, RecursionError):
+        match json.loads(position):
+            case [str(run), str(phase), None, int(remaining)] if phase in _PHASES:
+                return Bookmark(run, phase, None, remaining)
+            case [str(run), str(phase), [float(at), str(key)], int(remaining)] if phase in _PHASES:
+                return Bookmark(run, phase, (at, key), remaining)
+    raise InvalidArgument("page_token is not from a sleep")

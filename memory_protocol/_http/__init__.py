@@ -1,5 +1,0 @@
-"""JSON over HTTP. It needs the `http` extra."""
-
-from memory_protocol._http.server import HttpServer
-
-__all__ = ["HttpServer"]

@@ -1,8 +1,0 @@
-"""`memp mcp`: memory as tools for any MCP client, over standard input and output."""
-
-from memory_protocol._extras import require_extra
-
-with require_extra("mcp"):
-    from memory_protocol._mcp.server import serve
-
-__all__ = ["serve"]

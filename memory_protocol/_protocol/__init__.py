@@ -1,0 +1,1 @@
+"""The provider ABC, the table of operations and the one call path."""

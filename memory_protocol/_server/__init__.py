@@ -1,0 +1,1 @@
+"""What stands between the network and a provider: access, HTTP and the page."""

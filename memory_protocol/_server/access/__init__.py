@@ -1,0 +1,22 @@
+"""Who may do what on a server. One gate serves every network door."""
+
+from typing import TYPE_CHECKING
+
+from memory_protocol._support.lazy import lazy_attributes
+
+if TYPE_CHECKING:
+    from memory_protocol._server.access._gate import Gate, internal_error
+    from memory_protocol._server.access._lifetime import sleep_every, stop_signal
+    from memory_protocol._server.access._tokens import Token, Tokens, tokens_of
+else:
+    __getattr__ = lazy_attributes(__name__, "._tokens", "._gate", "._lifetime")
+
+__all__ = [
+    "Gate",
+    "Token",
+    "Tokens",
+    "internal_error",
+    "sleep_every",
+    "stop_signal",
+    "tokens_of",
+]

@@ -1,0 +1,229 @@
+"""The one check between a network door and a provider."""
+
+import logging
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from memory_protocol import errors, model
+from memory_protocol._protocol.operations import Operation, Role
+from memory_protocol._protocol.provider import MemoryProvider, check_extensions
+from memory_protocol._server.access._metrics import Metrics
+from memory_protocol._server.access._rate import RateLimit
+from memory_protocol._server.access._tokens import Token, Tokens
+from memory_protocol._support.address import is_loopback
+from memory_protocol.errors import MemoryProtocolError
+
+DEFAULT_MAX_REQUEST_BYTES = 8 << 20
+DEFAULT_RATE_LIMIT = 1000.0
+_METRICS_NAMESPACE = "metrics"
+
+_log = logging.getLogger("memory_protocol.access")
+_RANK = {role: rank for rank, role in enumerate(Role)}
+# These errors are about the server and not the request, so their words may say where its data is.
+_SERVER_FAULTS = {
+    "UNAVAILABLE": "the store is unavailable; retry shortly",
+    "DATA_LOSS": "stored data cannot be read; the server's log has the cause",
+    "INTERNAL": "the provider failed; the server's log has the cause",
+}
+_Request = TypeVar("_Request", bound=model.Request)
+
+
+class Gate:
+    """Authenticates, authorizes, limits, counts and logs calls. It raises only our own errors.
+
+    With `tokens` it admits nobody without one, even when none is left. `rate_limit` is requests a
+    second for each token; 0 is no limit, which is the default without tokens. `namespace` takes
+    the requests that name none and carry no token.
+    """
+
+    def __init__(
+        self,
+        provider: MemoryProvider,
+        *,
+        tokens: Tokens | None = None,
+        namespace: str = model.DEFAULT_NAMESPACE,
+        max_request_bytes: int = DEFAULT_MAX_REQUEST_BYTES,
+        rate_limit: float | None = None,
+        configurable: bool = False,
+    ) -> None:
+        if rate_limit is None:
+            rate_limit = DEFAULT_RATE_LIMIT if tokens else 0
+        self.provider = provider
+        self._namespace = namespace
+        self.max_request_bytes = max_request_bytes
+        self._tokens = tokens
+        self._rate = RateLimit(rate_limit) if rate_limit else None
+        self._configurable = configurable and not tokens
+        self._metrics: Metrics | None = None
+        with suppress(errors.Unsupported):
+            self._metrics = Metrics()
+
+    @property
+    def requires_tokens(self) -> bool:
+        return self._tokens is not None
+
+    def namespaces(self) -> list[str]:
+        """The server's own, and those of the tokens in force."""
+        tokens = self._tokens.all() if self._tokens else []
+        return sorted({self._namespace, *(t.namespace for t in tokens if not t.revoked_at)})
+
+    def check_exposure(self, host: str) -> None:
+        """Every door calls this before it listens."""
+        if not self._tokens and not is_loopback(host):
+            raise errors.FailedPrecondition(
+                f"listening on {host} without tokens would let anyone on the network in; "
+                "run `memp token create` first, or listen on 127.0.0.1"
+            )
+
+    def authenticate(self, authorization: str | None) -> Token | None:
+        """Refuse a bad `Authorization` value early. A gate without tokens returns None."""
+        started = time.perf_counter()
+        try:
+            return self._token(authorization)
+        except Exception as error:
+            raise self._failed("authenticate", None, started, error) from None
+
+    def call(
+        self,
+        operation: Operation,
+        request: model.Request | Callable[[], model.Request],
+        authorization: str | None,
+    ) -> Any:
+        """Run one operation. Pass a function to have a request parsed only once it is admitted."""
+        with self._admitted(operation.name, operation.role, authorization) as token:
+            request = self._in_namespace(request() if callable(request) else request, token)
+            if isinstance(request, model.ImportRequest) and request.entries:
+                _require(Role.REVIEW, token, "importing a policy or a history")
+            if request.extensions_needed():
+                check_extensions(request, self.provider.get_capabilities().extensions)
+            result = getattr(self.provider, operation.name)(request)
+            if isinstance(request, model.RecallRequest):
+                self._check_budget(request, result)
+            return _without_places(result) if token and operation.name == "get_status" else result
+
+    def get_capabilities(self, authorization: str | None) -> model.Capabilities:
+        with self._admitted("get_capabilities", Role.READ, authorization):
+            return self.provider.get_capabilities()
+
+    def describe(self, authorization: str | None) -> model.Description:
+        with self._admitted("describe", Role.READ, authorization):
+            return self.provider.describe()
+
+    def configure(
+        self, read_request: Callable[[], model.ConfigureRequest], authorization: str | None
+    ) -> None:
+        """Any setting might name another store, so by default only an empty Configure passes."""
+        with self._admitted("configure", Role.READ, authorization) as token:
+            request = self._in_namespace(read_request(), token)
+            if request.config and not self._configurable:
+                raise errors.InvalidArgument(
+                    "config: this server takes no settings from clients; set them where it starts"
+                )
+            if not token:  # Even an empty one might reset what all tenants share.
+                self.provider.configure(request)
+
+    def metrics(self, authorization: str | None) -> bytes:
+        """The counts so far, in Prometheus's format. They cover all tenants, so none reads them."""
+        token = self.authenticate(authorization)
+        if token and token.namespace != _METRICS_NAMESPACE:
+            raise errors.PermissionDenied(
+                "metrics need their own token: "
+                f"`memp token create --namespace {_METRICS_NAMESPACE} --role read`"
+            )
+        return (self._metrics or Metrics()).render()
+
+    @contextmanager
+    def _admitted(self, name: str, role: Role, authorization: str | None) -> Iterator[Token | None]:
+        started, token = time.perf_counter(), None
+        try:
+            token = self._token(authorization)
+            if self._rate:
+                self._rate.take(token.id if token else "")
+            _require(role, token, name)
+            yield token
+        except Exception as error:
+            raise self._failed(name, token, started, error) from None
+        self._note(name, token, started, "OK")
+
+    def _token(self, authorization: str | None) -> Token | None:
+        if not self._tokens:
+            return None
+        scheme, _, secret = (authorization or "").strip().partition(" ")
+        if scheme.lower() != "bearer":
+            raise errors.Unauthenticated(
+                "this server needs a token: set MEMP_TOKEN, or send `Authorization: Bearer TOKEN`"
+            )
+        if not (token := self._tokens.verify(secret.strip())):
+            raise errors.Unauthenticated("the token is unknown or revoked; ask for a new one")
+        return token
+
+    def _in_namespace(self, request: _Request, token: Token | None) -> _Request:
+        home = token.namespace if token else self._namespace
+        if request.namespace == home:
+            return request
+        if request.namespace == model.DEFAULT_NAMESPACE:
+            return replace(request, namespace=home)
+        if token:
+            raise errors.PermissionDenied(
+                f"this token is for the namespace {home!r}; name that one, or none"
+            )
+        return request
+
+    def _check_budget(self, request: model.RecallRequest, result: model.RecallResult) -> None:
+        budget = request.token_budget or self.provider.get_capabilities().default_token_budget
+        if (tokens := result.tokens) > budget:
+            raise errors.BudgetExceeded(
+                f"the provider recalled {tokens:,} tokens for a budget of {budget:,}"
+            )
+
+    def _failed(
+        self, name: str, token: Token | None, started: float, error: Exception
+    ) -> MemoryProtocolError:
+        if not isinstance(error, MemoryProtocolError):
+            error = internal_error(name, error)
+        elif error.code in _SERVER_FAULTS:
+            _log.warning("%s failed: %s", name, error)
+            if self._tokens:
+                error = _reworded(error, _SERVER_FAULTS[error.code])
+        elif self._tokens and isinstance(error, errors.FailedPrecondition):
+            for location in sorted(self._tokens.store.places().values(), key=len, reverse=True):
+                error = _reworded(error, str(error).replace(location, "the server's store"))
+        self._note(name, token, started, error.code)
+        return error
+
+    def _note(self, name: str, token: Token | None, started: float, code: str) -> None:
+        seconds = time.perf_counter() - started
+        if self._metrics:
+            self._metrics.count(name, code, seconds)
+        _log.info("%s %s %.1fms token=%s", name, code, seconds * 1000, token.id if token else "-")
+
+
+def internal_error(name: str, error: Exception) -> MemoryProtocolError:
+    """Log where `error` came from, and leave out its message, which may quote a record."""
+    frames = traceback.extract_tb(error.__traceback__)
+    trail = " > ".join(f"{frame.filename}:{frame.lineno}" for frame in frames)
+    _log.error("%s raised %s at %s", name, type(error).__name__, trail)
+    return MemoryProtocolError(
+        f"the provider failed with {type(error).__name__}; the server's log says where"
+    )
+
+
+def _reworded(error: MemoryProtocolError, message: str) -> MemoryProtocolError:
+    ours = next(kind for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
+    reworded: MemoryProtocolError = ours(message)
+    return reworded
+
+
+def _require(role: Role, token: Token | None, what: str) -> None:
+    if token and _RANK[token.role] < _RANK[role]:
+        raise errors.PermissionDenied(f"{what} needs the {role} role; this token has {token.role}")
+
+
+def _without_places(status: model.StatusResult) -> model.StatusResult:
+    """Warnings name files too."""
+    notice = "the store has warnings; run `memp status` on the server to read them"
+    return replace(status, places=(), warnings=(notice,) if status.warnings else ())

@@ -1,5 +1,0 @@
-"""The web page of `memp ui`. It needs the `http` extra."""
-
-from memory_protocol._ui.server import ui_server
-
-__all__ = ["ui_server"]
