@@ -21,10 +21,10 @@ def model() -> None:
 def fetch() -> None:
     """Download the model (24 MB) and check its hash. A copy that is already there is kept.
 
-    `MEMP_MODEL` names another folder for it, and `HF_ENDPOINT` a mirror.
+    `MEMP_MODEL` names another folder for it, and `HF_ENDPOINT` a mirror. `HF_TOKEN`,
+    `HF_HUB_OFFLINE` and the Hugging Face cache apply as they do elsewhere.
     """
-    with progress("Downloading") as advance:
-        folder = fetch_model(progress=advance)
+    folder = fetch_model()
     report({"folder": str(folder)}, f"The model is in {folder}. Use it with --semantic.")
 
 

@@ -2,18 +2,17 @@
 
 import hashlib
 import os
-import uuid
-from collections.abc import Callable, Iterator
+from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
+from memory_protocol._support.extras import require_extra
 from memory_protocol._support.home import cache_dir
 from memory_protocol.errors import FailedPrecondition, InvalidArgument, SourceUnavailable
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-_TIMEOUT_SECONDS = 60
-_CHUNK_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,9 @@ class ModelFile:
     name: str
     size: int
     sha256: str
+
+    def matches(self, content: bytes) -> bool:
+        return hashlib.sha256(content).hexdigest() == self.sha256
 
     def read(self, folder: Path) -> bytes:
         """The verified content, from a folder that is laid out like the hub's or flat."""
@@ -36,7 +38,7 @@ class ModelFile:
             except OSError as error:
                 problem = f"cannot be read ({error.strerror}) in"
                 continue
-            if hashlib.sha256(content).hexdigest() == self.sha256:
+            if self.matches(content):
                 return content
             problem = "is damaged, or belongs to another model, in"
         raise FailedPrecondition(
@@ -70,27 +72,16 @@ def model_folder(folder: Path | None = None) -> Path:
     return Path(chosen).expanduser()
 
 
-def fetch_model(
-    folder: Path | None = None, *, progress: Callable[[int, int], None] | None = None
-) -> Path:
-    """Download whichever of the model's files are missing or damaged, and return their folder.
-
-    `progress` is called with the bytes received so far and the bytes to receive in all.
-    """
+def fetch_model(folder: Path | None = None) -> Path:
+    """Get whichever of the model's files are missing or damaged, and return their folder."""
     folder = model_folder(folder)
-    wanted = [file for file in (TOKENIZER, NETWORK) if not file.is_in(folder)]
-    total = sum(file.size for file in wanted)
-    received = 0
-
-    def advance(count: int) -> None:
-        nonlocal received
-        received += count
-        if progress:
-            progress(received, total)
-
-    for file in wanted:
+    for file in (TOKENIZER, NETWORK):
+        if file.is_in(folder):
+            continue
+        content, target = _from_hub(file), folder / file.name
         try:
-            _download(file, folder / file.name, advance)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content)  # A torn copy fails its hash, and is fetched again.
         except OSError as error:
             raise FailedPrecondition(
                 f"Cannot save the embedding model in {folder} ({error.strerror or error}): "
@@ -99,61 +90,39 @@ def fetch_model(
     return folder
 
 
-def _download(file: ModelFile, target: Path, advance: Callable[[int], None]) -> None:
-    url = f"{_endpoint()}/{REPOSITORY}/resolve/{REVISION}/{file.name}"
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.{uuid.uuid4().hex}.part")
-    digest = hashlib.sha256()
+def _from_hub(file: ModelFile) -> bytes:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # Read once, on import.
+    with require_extra("semantic"):
+        from huggingface_hub import hf_hub_download
+
+    endpoint, headers = _hub()
+    reason = "its SHA-256 hash is not the expected one"
     try:
-        with partial.open("xb") as output:
-            for chunk in _receive(url, file.size):
-                output.write(chunk)
-                digest.update(chunk)
-                advance(len(chunk))
-            output.flush()
-            os.fsync(output.fileno())
-        if digest.hexdigest() != file.sha256:
-            raise _unavailable(url, "its SHA-256 hash is not the expected one")
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _receive(url: str, size: int) -> Iterator[bytes]:
-    """The body at `url`, which must be exactly `size` bytes long."""
-    # Imported here because loading the model, which every search does, needs no HTTP or TLS.
-    from http.client import HTTPException
-    from urllib.error import HTTPError, URLError
-    from urllib.request import urlopen
-
-    received = 0
-    try:
-        with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
-            while chunk := response.read(_CHUNK_BYTES):
-                received += len(chunk)
-                if received > size:
-                    raise _unavailable(url, f"it is longer than the expected {size:,} bytes")
-                yield chunk
-    except HTTPError as error:
-        error.close()
-        raise _unavailable(url, f"the server answered HTTP {error.code}") from error
-    except URLError as error:
-        raise _unavailable(url, str(error.reason)) from error
-    except (OSError, HTTPException, ValueError) as error:
-        raise _unavailable(url, f"the transfer failed ({error!r})") from error
-    if received < size:
-        raise _unavailable(url, f"it ended after {received:,} of {size:,} bytes")
-
-
-def _endpoint() -> str:
-    endpoint = os.environ.get("HF_ENDPOINT", "").strip().rstrip("/") or "https://huggingface.co"
-    if not endpoint.lower().startswith(("https://", "http://")):
-        raise InvalidArgument(f"HF_ENDPOINT must start with https:// or http://, not {endpoint!r}.")
-    return endpoint
-
-
-def _unavailable(url: str, reason: str) -> SourceUnavailable:
-    return SourceUnavailable(
-        f"Cannot download {url}: {reason}. Try again, set HF_ENDPOINT to a mirror, "
-        "or set MEMP_MODEL to a copy of the model."
+        for again in (False, True):  # The shared cache may hold a damaged copy.
+            cached = hf_hub_download(
+                REPOSITORY,
+                file.name,
+                revision=REVISION,
+                endpoint=endpoint,
+                headers=headers,
+                force_download=again,
+            )
+            if file.matches(content := Path(cached).read_bytes()):
+                return content
+    except Exception as error:  # The hub's errors and its HTTP client's share no other base.
+        reason = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+    raise SourceUnavailable(
+        f"Cannot download {file.name} of {REPOSITORY} from {endpoint}: {reason}. "
+        "Try again, set HF_ENDPOINT to a mirror, or set MEMP_MODEL to a copy of the model."
     )
+
+
+def _hub() -> tuple[str, dict[str, str]]:
+    """The hub's address, and a mirror's password as a header, since addresses get logged."""
+    url = os.environ.get("HF_ENDPOINT", "").strip().rstrip("/") or "https://huggingface.co"
+    scheme, _, rest = url.partition("://")
+    if scheme.lower() not in ("http", "https"):
+        raise InvalidArgument("HF_ENDPOINT must start with https:// or http://.")
+    login, _, place = rest.rpartition("@")
+    basic = b64encode(unquote_to_bytes(login)).decode()
+    return f"{scheme}://{place}", {"authorization": f"Basic {basic}"} if login else {}

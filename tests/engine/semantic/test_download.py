@@ -1,5 +1,8 @@
 import hashlib
+import subprocess
+import sys
 import threading
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -9,44 +12,51 @@ from memory_protocol._engine.semantic import download
 from memory_protocol._engine.semantic.download import ModelFile, fetch_model, model_folder
 from memory_protocol.errors import FailedPrecondition, InvalidArgument, SourceUnavailable
 
+hub_constants = pytest.importorskip("huggingface_hub.constants", reason="needs the semantic extra")
+
 NETWORK = "onnx/model_quantized.onnx"
 CONTENT = {"tokenizer.json": b'{"vocab": []}', NETWORK: bytes(range(256)) * 3000}
 PREFIX = f"/{download.REPOSITORY}/resolve/{download.REVISION}/"
 
 
 class HubHandler(BaseHTTPRequestHandler):
-    """Like the real hub, answers with a redirect to where the bytes are."""
+    """Describes a file on HEAD and sends it on GET, as the real hub does."""
+
+    def do_HEAD(self):
+        self.server.logins.add(self.headers["Authorization"])
+        if (body := self.server.files.get(self.path.removeprefix(PREFIX))) is None:
+            self.send_error(404)
+            return None
+        self.send_response(200)
+        self.send_header("X-Repo-Commit", download.REVISION)
+        self.send_header("ETag", hashlib.sha256(body).hexdigest())
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        return body
 
     def do_GET(self):
-        if self.path.startswith(PREFIX):
-            name = self.path.removeprefix(PREFIX)
-            self.server.requested.append(name)
-            self.send_response(302)
-            self.send_header("Location", f"/blobs/{name}")
-            self.end_headers()
-        elif (body := self.server.files.get(self.path.removeprefix("/blobs/"))) is None:
-            self.send_error(404)
-        else:
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body[: self.server.hang_up_after])
+        if body := self.do_HEAD():
+            self.server.requested.append(self.path.removeprefix(PREFIX))
+            self.wfile.write(body[: self.server.cuts.pop() if self.server.cuts else None])
 
     def log_message(self, *arguments):
         pass
 
 
 @pytest.fixture(autouse=True)
-def hub(monkeypatch):
+def hub(monkeypatch, tmp_path):
     """A local hub with two small files, pinned in place of the real ones."""
     for constant, (name, body) in zip(["TOKENIZER", "NETWORK"], CONTENT.items(), strict=True):
         pinned = ModelFile(name, len(body), hashlib.sha256(body).hexdigest())
         monkeypatch.setattr(download, constant, pinned)
+    monkeypatch.setattr(hub_constants, "HF_HUB_CACHE", str(tmp_path / "shared"))
+    monkeypatch.setattr(hub_constants, "HF_HUB_DISABLE_TELEMETRY", True)
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
     with ThreadingHTTPServer(("127.0.0.1", 0), HubHandler) as server:
-        server.files, server.requested, server.hang_up_after = dict(CONTENT), [], None
+        server.files, server.requested, server.cuts, server.logins = dict(CONTENT), [], [], set()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.delenv("MEMP_MODEL", raising=False)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -62,14 +72,23 @@ def files_in(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def test_fetches_both_files_and_reports_progress(folder):
-    calls = []
-    assert fetch_model(folder, progress=lambda *call: calls.append(call)) == folder
+def failed_fetch():
+    """In a process of its own, since the hub's client reads its variables once."""
+    command = [sys.executable, "-m", "memory_protocol", "model", "fetch"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode
+    return done.stdout + done.stderr
+
+
+def test_fetches_both_files(folder):
+    assert fetch_model(folder) == folder
     assert files_in(folder) == CONTENT
-    total = sum(map(len, CONTENT.values()))
-    assert len(calls) > 2
-    assert calls == sorted(calls)
-    assert calls[-1] == (total, total)
+
+
+def test_another_folder_is_filled_from_the_shared_cache(hub, folder, tmp_path):
+    fetch_model(tmp_path / "first")
+    hub.files.clear()
+    assert files_in(fetch_model(folder)) == CONTENT
 
 
 def test_a_second_fetch_asks_for_nothing(hub, folder):
@@ -87,10 +106,11 @@ def test_a_good_flat_folder_is_left_alone(hub, folder):
 
 
 @pytest.mark.parametrize("damage", [b"", CONTENT[NETWORK][::-1], CONTENT[NETWORK] + b"\n"], ids=len)
-def test_only_a_damaged_file_is_fetched_again(hub, folder, damage):
+def test_only_a_damaged_file_is_fetched_again(hub, folder, tmp_path, damage):
     fetch_model(folder)
     hub.requested.clear()
-    (folder / NETWORK).write_bytes(damage)
+    for copy in (folder / NETWORK, *(tmp_path / "shared").rglob(NETWORK)):
+        copy.write_bytes(damage)
     fetch_model(folder)
     assert hub.requested == [NETWORK]
     assert files_in(folder) == CONTENT
@@ -99,10 +119,10 @@ def test_only_a_damaged_file_is_fetched_again(hub, folder, damage):
 @pytest.mark.parametrize(
     ("served", "reason"),
     [
-        (None, "HTTP 404"),
+        (None, "404"),
         (CONTENT[NETWORK][::-1], "SHA-256"),
-        (CONTENT[NETWORK] + b"!", "longer than the expected 768,000 bytes"),
-        (b"<html>Sign in to the wifi</html>", "ended after 32 of 768,000 bytes"),
+        (CONTENT[NETWORK] + b"!", "SHA-256"),
+        (b"<html>Sign in to the wifi</html>", "SHA-256"),
     ],
     ids=["absent", "altered", "too long", "a login page"],
 )
@@ -113,30 +133,31 @@ def test_a_bad_answer_is_named_and_never_kept(hub, folder, served, reason):
     assert list(files_in(folder)) == ["tokenizer.json"]
 
 
-def test_a_dropped_connection_can_be_retried(hub, folder):
-    hub.hang_up_after = 1000
-    with pytest.raises(SourceUnavailable, match="ended after 1,000"):
-        fetch_model(folder)
-    hub.hang_up_after = None
+def test_a_dropped_connection_is_retried(hub, folder):
+    hub.cuts.append(5)
+    assert files_in(fetch_model(folder)) == CONTENT
+
+
+def test_the_users_token_is_sent(hub, folder, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_example")
     fetch_model(folder)
-    assert files_in(folder) == CONTENT
+    assert hub.logins == {"Bearer hf_example"}
 
 
-def test_a_silent_server_times_out(monkeypatch, folder):
-    monkeypatch.setattr(download, "_TIMEOUT_SECONDS", 0.05)
-    with ThreadingHTTPServer(("127.0.0.1", 0), HubHandler) as never_served:
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{never_served.server_port}")
-        with pytest.raises(SourceUnavailable, match="timed out"):
-            fetch_model(folder)
+def test_a_mirrors_password_is_sent_and_never_printed(hub, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", f"http://ann:hunter%402@127.0.0.1:{hub.server_port}")
+    monkeypatch.setenv("HF_HUB_VERBOSITY", "debug")
+    hub.files.clear()
+    printed = failed_fetch()
+    assert "404" in printed
+    assert "hunter" not in printed
+    assert hub.logins == {f"Basic {b64encode(b'ann:hunter@2').decode()}"}
 
 
-def test_an_interrupt_leaves_no_partial_file(folder):
-    def interrupt(received, total):
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        fetch_model(folder, progress=interrupt)
-    assert files_in(folder) == {}
+def test_offline_mode_asks_for_nothing(hub, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert "HF_HUB_OFFLINE" in failed_fetch()
+    assert not hub.logins
 
 
 def test_fetches_at_the_same_time_all_succeed(folder):
