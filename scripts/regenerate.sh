@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 uv run -q --script proto/generate.py
+python scripts/generate_awaited.py
 python scripts/generate_schemas.py
 python scripts/generate_openapi.py
 python scripts/generate_cli_reference.py

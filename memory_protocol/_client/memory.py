@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from memory_protocol import model
 from memory_protocol._client.resolver import ProviderOptions, open_provider
-from memory_protocol._protocol.provider import MemoryProvider, check_extensions
+from memory_protocol._protocol.operations import check_extensions
+from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._support.log import warn
 from memory_protocol._support.project import project_key
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, MemoryRecord, MemoryType

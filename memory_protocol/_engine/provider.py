@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from memory_protocol import model
-from memory_protocol._engine import cognition, records
 from memory_protocol._engine.checked_store import checked
 from memory_protocol._engine.cognition.working import WorkingMemory
-from memory_protocol._engine.recall.pipeline import DEFAULT_BUDGET, recall
+from memory_protocol._engine.recall.pipeline import DEFAULT_BUDGET
 from memory_protocol._engine.semantic.catch_up import embed_missing
 from memory_protocol._engine.workspace import Options, Summarizer, Workspace
-from memory_protocol._protocol.provider import MemoryProvider
+from memory_protocol._protocol.operations import Operation
+from memory_protocol._protocol.relay import Relay
 from memory_protocol._support.project import project_key
 from memory_protocol.errors import FailedPrecondition, InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, Extension
@@ -27,8 +29,41 @@ if TYPE_CHECKING:
 
 Clock = Callable[[], datetime]
 
+# Each operation is a function of its name, `(workspace, request)`, in one of these modules.
+_ANSWERED_IN = {
+    "recall.pipeline": ("recall",),
+    "records.history": ("list_changes",),
+    "records.links": ("list_links",),
+    "records.projects": ("move_project",),
+    "records.reads": ("get_record", "get_status", "list_records"),
+    "records.similar": ("find_similar",),
+    "records.transfer": ("export_records", "import_records"),
+    "records.undoing": ("undo",),
+    "records.writes": (
+        "approve_record",
+        "delete_record",
+        "record",
+        "reject_record",
+        "update_record",
+    ),
+    "cognition.archiving": ("purge",),
+    "cognition.clusters": ("crystallize", "list_clusters"),
+    "cognition.markers": ("timeline",),
+    "cognition.settings": ("archive_project", "get_policy", "set_policy"),
+    "cognition.sleeping": ("sleep",),
+    "cognition.strength": ("adjust", "explain", "reinforce"),
+}
+_FOR_THE_WHOLE_NAMESPACE = ("move_project", "sleep")
 
-class StoreProvider(MemoryProvider):
+
+@cache
+def _answer(name: str) -> Any:
+    """Loaded on first use: a hook only recalls."""
+    module = next(module for module, names in _ANSWERED_IN.items() if name in names)
+    return getattr(import_module(f"{__package__}.{module}"), name)
+
+
+class StoreProvider(Relay):
     """Applies every rule of the protocol and its extensions; `store` only has to store.
 
     Args:
@@ -87,104 +122,6 @@ class StoreProvider(MemoryProvider):
 
         return model.Description(name=self.store.name, version=version("memory-protocol"))
 
-    def recall(self, request: model.RecallRequest) -> model.RecallResult:
-        caller = request.caller or self._options.own_caller
-        if not request.caller and self._session_was_given and request.session_id != caller.session:
-            caller = Caller(project=caller.project)
-        return recall(self._workspace(request.namespace, caller), request)
-
-    def record(self, request: model.RecordRequest) -> model.RecordResult:
-        return records.record(self._open(request), request)
-
-    def update_record(self, request: model.UpdateRecordRequest) -> model.RecordResult:
-        return records.update_record(self._open(request), request)
-
-    def delete_record(self, request: model.DeleteRecordRequest) -> model.DeleteResult:
-        return records.delete_record(self._open(request), request)
-
-    def approve_record(self, request: model.ApproveRecordRequest) -> model.RecordResult:
-        return records.approve_record(self._open(request), request)
-
-    def reject_record(self, request: model.RejectRecordRequest) -> model.DeleteResult:
-        return records.reject_record(self._open(request), request)
-
-    def get_record(self, request: model.GetRecordRequest) -> model.MemoryRecord:
-        return records.get_record(self._open(request), request)
-
-    def list_records(self, request: model.ListRecordsRequest) -> model.ListRecordsResult:
-        return records.list_records(self._open(request), request)
-
-    def get_status(self, request: model.StatusRequest) -> model.StatusResult:
-        return records.get_status(self._open(request), request)
-
-    def list_links(self, request: model.ListLinksRequest) -> model.ListLinksResult:
-        return records.list_links(self._open(request), request)
-
-    def export_records(self, request: model.ExportRequest) -> model.ExportResult:
-        return records.export_records(self._open(request), request)
-
-    def import_records(self, request: model.ImportRequest) -> model.ImportResult:
-        return records.import_records(self._open(request), request)
-
-    def list_changes(self, request: model.ListChangesRequest) -> model.ListChangesResult:
-        return records.list_changes(self._open(request), request)
-
-    def undo(self, request: model.UndoRequest) -> model.Change:
-        return records.undo(self._open(request), request)
-
-    def move_project(self, request: model.MoveProjectRequest) -> model.CountResult:
-        return records.move_project(self._workspace(request.namespace, None), request)
-
-    def find_similar(self, request: model.FindSimilarRequest) -> model.FindSimilarResult:
-        return records.find_similar(self._open(request), request)
-
-    def reinforce(self, request: model.ReinforceRequest) -> model.MemoryRecord:
-        return cognition.reinforce(self._open(request), request)
-
-    def adjust(self, request: model.AdjustRequest) -> model.MemoryRecord:
-        return cognition.adjust(self._open(request), request)
-
-    def explain(self, request: model.ExplainRequest) -> model.Strength:
-        return cognition.explain(self._open(request), request)
-
-    def archive_project(self, request: model.ArchiveProjectRequest) -> model.PolicyResult:
-        return cognition.archive_project(self._open(request), request)
-
-    def get_policy(self, request: model.GetPolicyRequest) -> model.PolicyResult:
-        return cognition.get_policy(self._open(request), request)
-
-    def set_policy(self, request: model.SetPolicyRequest) -> model.PolicyResult:
-        return cognition.set_policy(self._open(request), request)
-
-    def timeline(self, request: model.TimelineRequest) -> model.TimelineResult:
-        return cognition.timeline(self._open(request), request)
-
-    def sleep(self, request: model.SleepRequest) -> model.SleepReport:
-        return cognition.sleep(
-            self._workspace(request.namespace, None, request.page_token), request
-        )
-
-    def list_clusters(self, request: model.ListClustersRequest) -> model.ListClustersResult:
-        return cognition.list_clusters(self._open(request), request)
-
-    def crystallize(self, request: model.CrystallizeRequest) -> model.RecordResult:
-        return cognition.crystallize(self._open(request), request)
-
-    def purge(self, request: model.PurgeRequest) -> model.CountResult:
-        return cognition.purge(self._open(request), request)
-
-    def hold(self, request: model.HoldRequest) -> model.WorkingItem:
-        return self._working.hold(self._open(request), request)
-
-    def list_held(self, request: model.ListHeldRequest) -> model.ListHeldResult:
-        return self._working.list_held(self._open(request), request)
-
-    def release(self, request: model.ReleaseRequest) -> model.DeleteResult:
-        return self._working.release(self._open(request), request)
-
-    def promote(self, request: model.PromoteRequest) -> model.RecordResult:
-        return self._working.promote(self._open(request), request)
-
     def catch_up(
         self,
         namespace: str = DEFAULT_NAMESPACE,
@@ -207,9 +144,19 @@ class StoreProvider(MemoryProvider):
     def close(self) -> None:
         self.store.close()
 
-    def _open(self, request: model.Request) -> Workspace:
-        page_token = getattr(request, "page_token", "")
-        return self._workspace(request.namespace, request.caller, page_token)
+    def _call(self, operation: Operation, request: model.Request) -> Any:
+        caller = None if operation.name in _FOR_THE_WHOLE_NAMESPACE else self._caller(request)
+        workspace = self._workspace(request.namespace, caller, getattr(request, "page_token", ""))
+        answer = getattr(self._working, operation.name, None) or _answer(operation.name)
+        return answer(workspace, request)
+
+    def _caller(self, request: model.Request) -> Caller | None:
+        if request.caller or not isinstance(request, model.RecallRequest):
+            return request.caller
+        own = self._options.own_caller
+        if self._session_was_given and request.session_id != own.session:
+            return Caller(project=own.project)
+        return own
 
     def _workspace(self, namespace: str, caller: Caller | None, page_token: str = "") -> Workspace:
         now = self._clock()

@@ -1,10 +1,19 @@
-"""The table of a provider's calls on memory, from which the network doors are built."""
+"""The table of operations, which `MemoryProvider`'s methods fill and every door reads."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
 from enum import StrEnum
-from typing import Any, NamedTuple, get_type_hints
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, get_type_hints
 
-from memory_protocol._protocol.provider import MemoryProvider
-from memory_protocol.model import Extension, Request
+from memory_protocol.errors import Unsupported
+
+if TYPE_CHECKING:
+    from memory_protocol._protocol.provider import MemoryProvider
+    from memory_protocol.model import Extension, Request
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 class Role(StrEnum):
@@ -15,53 +24,62 @@ class Role(StrEnum):
     REVIEW = "review"
 
 
-class Operation(NamedTuple):
-    name: str
-    """The `MemoryProvider` method."""
-    request: type[Request]
-    result: type[Any]
-    extension: Extension | None
-    role: Role
-    """The least role that may call it. `READ` operations change nothing."""
+class Operation:
+    """One call on memory. `role` is the least that may make it; `READ` ones change nothing."""
+
+    def __init__(self, method: Callable[..., Any], extension: Extension | None, role: Role) -> None:
+        self.method = method
+        self.name = method.__name__
+        self.extension = extension
+        self.role = role
+
+    # Resolved on first use, since that loads every module of the model.
+    @cached_property
+    def request(self) -> type[Request]:
+        return cast("type[Request]", get_type_hints(self.method)["request"])
+
+    @cached_property
+    def result(self) -> type[Any]:
+        return cast("type[Any]", get_type_hints(self.method)["return"])
+
+    def on(self, provider: MemoryProvider, request: Request) -> Any:
+        return getattr(provider, self.name)(request)
 
 
-def _operation(name: str, extension: Extension | None, role: Role) -> Operation:
-    hints = get_type_hints(getattr(MemoryProvider, name))
-    return Operation(name, hints["request"], hints["return"], extension, role)
+OPERATIONS: dict[str, Operation] = {}
 
 
-_TABLE = (
-    ("record", None, Role.WRITE),
-    ("recall", None, Role.READ),
-    ("get_record", None, Role.READ),
-    ("list_records", None, Role.READ),
-    ("update_record", None, Role.WRITE),
-    ("delete_record", None, Role.WRITE),
-    ("approve_record", None, Role.REVIEW),
-    ("reject_record", None, Role.REVIEW),
-    ("move_project", Extension.CALLER, Role.REVIEW),
-    ("find_similar", Extension.SEARCH, Role.READ),
-    ("list_links", Extension.LINKS, Role.READ),
-    ("export_records", Extension.TRANSFER, Role.READ),
-    ("import_records", Extension.TRANSFER, Role.WRITE),
-    ("list_changes", Extension.HISTORY, Role.READ),
-    ("undo", Extension.HISTORY, Role.REVIEW),
-    ("get_status", Extension.DETAILS, Role.READ),
-    ("reinforce", Extension.COGNITION, Role.WRITE),
-    ("adjust", Extension.COGNITION, Role.WRITE),
-    ("explain", Extension.COGNITION, Role.READ),
-    ("archive_project", Extension.COGNITION, Role.WRITE),
-    ("get_policy", Extension.COGNITION, Role.READ),
-    ("set_policy", Extension.COGNITION, Role.REVIEW),
-    ("timeline", Extension.COGNITION, Role.READ),
-    ("hold", Extension.COGNITION, Role.WRITE),
-    ("list_held", Extension.COGNITION, Role.READ),
-    ("release", Extension.COGNITION, Role.WRITE),
-    ("promote", Extension.COGNITION, Role.WRITE),
-    ("sleep", Extension.COGNITION, Role.WRITE),
-    ("list_clusters", Extension.COGNITION, Role.READ),
-    ("crystallize", Extension.COGNITION, Role.WRITE),
-    ("purge", Extension.COGNITION, Role.REVIEW),
-)
+def core(role: Role) -> Callable[[_Method], _Method]:
+    """Declare an operation that every provider answers."""
 
-OPERATIONS = {row[0]: _operation(*row) for row in _TABLE}
+    def declare(method: _Method) -> _Method:
+        OPERATIONS[method.__name__] = Operation(method, None, role)
+        return method
+
+    return declare
+
+
+def optional(extension: Extension, role: Role) -> Callable[[_Method], _Method]:
+    """Declare an extension's operation, which a provider refuses until it overrides it."""
+
+    def declare(method: _Method) -> _Method:
+        OPERATIONS[method.__name__] = Operation(method, extension, role)
+
+        @wraps(method)
+        def refuse(self: object, request: object) -> NoReturn:
+            raise lacking(extension, method.__name__)
+
+        return cast(_Method, refuse)
+
+    return declare
+
+
+def lacking(extension: Extension, what: str) -> Unsupported:
+    return Unsupported(f"{what} needs the '{extension}' extension, which this provider lacks")
+
+
+def check_extensions(request: Request, offered: Collection[Extension]) -> None:
+    """A provider that ignored a namespace or a filter would answer another question."""
+    for field, extension in request.extensions_needed().items():
+        if extension not in offered:
+            raise lacking(extension, field)

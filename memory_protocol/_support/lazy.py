@@ -18,3 +18,19 @@ def lazy_attributes(package: str, *modules: str) -> Callable[[str], object]:
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
     return find
+
+
+def lazy_exports(package: str, *modules: str) -> Callable[[str], object]:
+    """The same for a package whose `__all__` is the sum of its `modules`' own."""
+
+    def find(name: str) -> object:
+        loaded = (import_module(module, package) for module in modules)
+        if name == "__all__":
+            return sorted(public for module in loaded for public in module.__all__)
+        if not name.startswith("_"):
+            for module in loaded:
+                if name in module.__all__:
+                    return vars(sys.modules[package]).setdefault(name, getattr(module, name))
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+
+    return find

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import grpc
 
-from memory_protocol._protocol.operations import OPERATIONS
-from memory_protocol._protocol.provider import check_extensions, lacking
+from memory_protocol._protocol.operations import Operation, check_extensions, lacking
 from memory_protocol._wire import service_pb2
 from memory_protocol.errors import (
     DeadlineExceeded,
@@ -85,16 +84,16 @@ class Conversation:
         """Open `grpc[s]://[TOKEN@]HOST[:PORT][?ca=PATH&timeout=SECONDS]`, or `grpc:///SOCKET`."""
         return cls(**url_arguments(url) | options)
 
-    def _operate(self, name: str, request: Request) -> Steps[Any]:
+    def _operate(self, operation: Operation, request: Request) -> Steps[Any]:
         capabilities, extended = self._peer or (yield from self._meet())
-        if (extension := OPERATIONS[name].extension) and extension not in capabilities.extensions:
-            raise lacking(extension, name)
+        if (extension := operation.extension) and extension not in capabilities.extensions:
+            raise lacking(extension, operation.name)
         check_extensions(request, capabilities.extensions)
         if extended:
-            return (yield from self._exchange(_methods.EXTENDED[name], request))
+            return (yield from self._exchange(_methods.EXTENDED[operation.name], request))
         if isinstance(request, RecallRequest):
             request = _for_the_core(request, capabilities)
-        return (yield from self._exchange(_methods.CORE[name], request))
+        return (yield from self._exchange(_methods.CORE[operation.name], request))
 
     def _get_capabilities(self) -> Steps[Capabilities]:
         return (self._peer or (yield from self._meet())).capabilities

@@ -2,105 +2,21 @@
 
 from typing import TYPE_CHECKING
 
-from memory_protocol._support.lazy import lazy_attributes
+from memory_protocol._support.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from memory_protocol.model._cognition import (
-        AdjustRequest,
-        ArchiveProjectRequest,
-        Cluster,
-        CrystallizeRequest,
-        CurvePoint,
-        ExplainRequest,
-        GetPolicyRequest,
-        HoldRequest,
-        ListClustersRequest,
-        ListClustersResult,
-        ListHeldRequest,
-        ListHeldResult,
-        Marker,
-        PolicyResult,
-        PromoteRequest,
-        PurgeRequest,
-        ReinforceRequest,
-        ReleaseRequest,
-        SetPolicyRequest,
-        SleepReport,
-        SleepRequest,
-        Strength,
-        TimelineRequest,
-        TimelineResult,
-        WorkingItem,
-    )
-    from memory_protocol.model._extensions import (
-        Change,
-        ChangeAction,
-        CountResult,
-        ExportRequest,
-        ExportResult,
-        FindSimilarRequest,
-        FindSimilarResult,
-        ImportRequest,
-        ImportResult,
-        Link,
-        ListChangesRequest,
-        ListChangesResult,
-        ListLinksRequest,
-        ListLinksResult,
-        MoveProjectRequest,
-        SideEntry,
-        UndoRequest,
-    )
-    from memory_protocol.model._json import from_json, to_json
-    from memory_protocol.model._policy import HalfLives, KindImportance, Policy, SectorModifiers
-    from memory_protocol.model._reads import (
-        Capabilities,
-        GetRecordRequest,
-        LeftOut,
-        ListRecordsRequest,
-        ListRecordsResult,
-        ModelTarget,
-        RecallRequest,
-        RecallResult,
-        Setting,
-    )
-    from memory_protocol.model._record import (
-        UNDATED,
-        Caller,
-        MemoryRecord,
-        Provenance,
-        Revision,
-        Score,
-        Usage,
-    )
-    from memory_protocol.model._request import DEFAULT_NAMESPACE, Request
-    from memory_protocol.model._setup import (
-        ConfigureRequest,
-        Count,
-        Description,
-        Place,
-        StatusRequest,
-        StatusResult,
-    )
-    from memory_protocol.model._taxonomy import (
-        Extension,
-        Kind,
-        MemoryScope,
-        MemoryType,
-        RecordStatus,
-        Sector,
-    )
-    from memory_protocol.model._writes import (
-        ApproveRecordRequest,
-        DeleteRecordRequest,
-        DeleteResult,
-        RecordRequest,
-        RecordResult,
-        RejectRecordRequest,
-        UpdateRecordRequest,
-    )
+    from memory_protocol.model._cognition import *  # noqa: F403
+    from memory_protocol.model._extensions import *  # noqa: F403
+    from memory_protocol.model._json import *  # noqa: F403
+    from memory_protocol.model._policy import *  # noqa: F403
+    from memory_protocol.model._reads import *  # noqa: F403
+    from memory_protocol.model._record import *  # noqa: F403
+    from memory_protocol.model._request import *  # noqa: F403
+    from memory_protocol.model._setup import *  # noqa: F403
+    from memory_protocol.model._taxonomy import *  # noqa: F403
+    from memory_protocol.model._writes import *  # noqa: F403
 else:
-    __getattr__ = lazy_attributes(
+    __getattr__ = lazy_exports(
         __name__,
         "._taxonomy",
         "._record",
@@ -113,91 +29,3 @@ else:
         "._extensions",
         "._cognition",
     )
-
-__all__ = [
-    "DEFAULT_NAMESPACE",
-    "UNDATED",
-    "AdjustRequest",
-    "ApproveRecordRequest",
-    "ArchiveProjectRequest",
-    "Caller",
-    "Capabilities",
-    "Change",
-    "ChangeAction",
-    "Cluster",
-    "ConfigureRequest",
-    "Count",
-    "CountResult",
-    "CrystallizeRequest",
-    "CurvePoint",
-    "DeleteRecordRequest",
-    "DeleteResult",
-    "Description",
-    "ExplainRequest",
-    "ExportRequest",
-    "ExportResult",
-    "Extension",
-    "FindSimilarRequest",
-    "FindSimilarResult",
-    "GetPolicyRequest",
-    "GetRecordRequest",
-    "HalfLives",
-    "HoldRequest",
-    "ImportRequest",
-    "ImportResult",
-    "Kind",
-    "KindImportance",
-    "LeftOut",
-    "Link",
-    "ListChangesRequest",
-    "ListChangesResult",
-    "ListClustersRequest",
-    "ListClustersResult",
-    "ListHeldRequest",
-    "ListHeldResult",
-    "ListLinksRequest",
-    "ListLinksResult",
-    "ListRecordsRequest",
-    "ListRecordsResult",
-    "Marker",
-    "MemoryRecord",
-    "MemoryScope",
-    "MemoryType",
-    "ModelTarget",
-    "MoveProjectRequest",
-    "Place",
-    "Policy",
-    "PolicyResult",
-    "PromoteRequest",
-    "Provenance",
-    "PurgeRequest",
-    "RecallRequest",
-    "RecallResult",
-    "RecordRequest",
-    "RecordResult",
-    "RecordStatus",
-    "ReinforceRequest",
-    "RejectRecordRequest",
-    "ReleaseRequest",
-    "Request",
-    "Revision",
-    "Score",
-    "Sector",
-    "SectorModifiers",
-    "SetPolicyRequest",
-    "Setting",
-    "SideEntry",
-    "SleepReport",
-    "SleepRequest",
-    "StatusRequest",
-    "StatusResult",
-    "Strength",
-    "TimelineRequest",
-    "TimelineResult",
-    "UndoRequest",
-    "UpdateRecordRequest",
-    "Usage",
-    "WorkingItem",
-    "from_json",
-    "to_json",
-]

@@ -8,6 +8,34 @@ from memory_protocol.model._record import MemoryRecord
 from memory_protocol.model._request import IdRequest, Request
 from memory_protocol.model._taxonomy import Kind, MemoryScope, MemoryType, Sector
 
+__all__ = [
+    "AdjustRequest",
+    "ArchiveProjectRequest",
+    "Cluster",
+    "CrystallizeRequest",
+    "CurvePoint",
+    "ExplainRequest",
+    "GetPolicyRequest",
+    "HoldRequest",
+    "ListClustersRequest",
+    "ListClustersResult",
+    "ListHeldRequest",
+    "ListHeldResult",
+    "Marker",
+    "PolicyResult",
+    "PromoteRequest",
+    "PurgeRequest",
+    "ReinforceRequest",
+    "ReleaseRequest",
+    "SetPolicyRequest",
+    "SleepReport",
+    "SleepRequest",
+    "Strength",
+    "TimelineRequest",
+    "TimelineResult",
+    "WorkingItem",
+]
+
 
 class ReinforceRequest(IdRequest):
     """Note a deliberate use of a record."""

@@ -8,6 +8,26 @@ from memory_protocol.model._record import MemoryRecord
 from memory_protocol.model._request import Request
 from memory_protocol.model._taxonomy import MemoryScope, MemoryType
 
+__all__ = [
+    "Change",
+    "ChangeAction",
+    "CountResult",
+    "ExportRequest",
+    "ExportResult",
+    "FindSimilarRequest",
+    "FindSimilarResult",
+    "ImportRequest",
+    "ImportResult",
+    "Link",
+    "ListChangesRequest",
+    "ListChangesResult",
+    "ListLinksRequest",
+    "ListLinksResult",
+    "MoveProjectRequest",
+    "SideEntry",
+    "UndoRequest",
+]
+
 
 @dataclass(frozen=True, kw_only=True)
 class FindSimilarRequest(Request):

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from memory_protocol.errors import InvalidArgument, InvalidScope, InvalidType, MemoryProtocolError
 
+__all__ = ["from_json", "to_json"]
+
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 

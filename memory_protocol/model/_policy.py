@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+__all__ = ["HalfLives", "KindImportance", "Policy", "SectorModifiers"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class HalfLives:

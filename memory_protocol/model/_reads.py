@@ -14,6 +14,18 @@ from memory_protocol.model._taxonomy import (
     Sector,
 )
 
+__all__ = [
+    "Capabilities",
+    "GetRecordRequest",
+    "LeftOut",
+    "ListRecordsRequest",
+    "ListRecordsResult",
+    "ModelTarget",
+    "RecallRequest",
+    "RecallResult",
+    "Setting",
+]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model._taxonomy import Kind, MemoryScope, MemoryType, RecordStatus, Sector
 
+__all__ = ["UNDATED", "Caller", "MemoryRecord", "Provenance", "Revision", "Score", "Usage"]
+
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 """Stands for "no time given" in a record that is yet to be imported."""
 NEVER_STORED = ("salience", "relevance_score", "score")

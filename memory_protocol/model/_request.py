@@ -18,6 +18,8 @@ from memory_protocol.model._taxonomy import (
     member_of,
 )
 
+__all__ = ["DEFAULT_NAMESPACE", "Request"]
+
 DEFAULT_NAMESPACE = "default"
 
 # A field's name means the same in every request, so one table each is enough.

@@ -6,6 +6,8 @@ from typing import Any
 
 from memory_protocol.model._request import Request
 
+__all__ = ["ConfigureRequest", "Count", "Description", "Place", "StatusRequest", "StatusResult"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Description:

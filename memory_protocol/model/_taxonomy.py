@@ -5,6 +5,8 @@ from typing import TypeVar
 
 from memory_protocol.errors import InvalidArgument, InvalidScope, InvalidType
 
+__all__ = ["Extension", "Kind", "MemoryScope", "MemoryType", "RecordStatus", "Sector"]
+
 
 class MemoryType(StrEnum):
     """What kind of knowledge a record is."""

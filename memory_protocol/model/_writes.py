@@ -13,6 +13,16 @@ from memory_protocol.model._taxonomy import (
     Sector,
 )
 
+__all__ = [
+    "ApproveRecordRequest",
+    "DeleteRecordRequest",
+    "DeleteResult",
+    "RecordRequest",
+    "RecordResult",
+    "RejectRecordRequest",
+    "UpdateRecordRequest",
+]
+
 _EXTENDED_WRITE = {
     "summary": Extension.DETAILS,
     "tags": Extension.DETAILS,

@@ -10,8 +10,9 @@ from typing import Any
 
 from memory_protocol import model
 from memory_protocol._engine.provider import StoreProvider
-from memory_protocol._protocol.operations import OPERATIONS
+from memory_protocol._protocol.operations import Operation
 from memory_protocol._protocol.provider import MemoryProvider
+from memory_protocol._protocol.relay import Relay
 from memory_protocol._support.log import warn
 from memory_protocol.errors import FailedPrecondition, InvalidArgument
 from memory_protocol.plugin._counter import count_tokens
@@ -61,20 +62,7 @@ def hosted(source: object) -> MemoryProvider:
     return provider
 
 
-def _forwarded(name: str) -> Any:
-    def call(self: "DeferredProvider", request: model.Request) -> Any:
-        return getattr(self._provider(), name)(request)
-
-    return call
-
-
-# Every operation of the table, passed on to the real provider.
-_Forwarding: Any = type(
-    "_Forwarding", (MemoryProvider,), {name: _forwarded(name) for name in OPERATIONS}
-)
-
-
-class DeferredProvider(_Forwarding):  # type: ignore[misc]
+class DeferredProvider(Relay):
     """Calls `factory` with the settings as keyword arguments."""
 
     def __init__(
@@ -109,6 +97,9 @@ class DeferredProvider(_Forwarding):  # type: ignore[misc]
     def close(self) -> None:
         while self._opened:
             self._opened.pop().close()
+
+    def _call(self, operation: Operation, request: model.Request) -> Any:
+        return operation.on(self._provider(), request)
 
     def _provider(self) -> MemoryProvider:
         with self._lock:

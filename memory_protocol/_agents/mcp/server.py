@@ -25,7 +25,7 @@ from memory_protocol._agents.host import announced_session
 from memory_protocol._agents.mcp import arguments, reading, writing
 from memory_protocol._agents.mcp.door import Door
 from memory_protocol._client.memory import Memory
-from memory_protocol._protocol.provider import lacking
+from memory_protocol._protocol.operations import lacking
 from memory_protocol.errors import InvalidArgument, MemoryProtocolError, PermissionDenied
 from memory_protocol.model import Extension
 

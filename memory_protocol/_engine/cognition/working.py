@@ -7,7 +7,6 @@ from _thread import allocate_lock
 from collections import OrderedDict
 
 from memory_protocol import model
-from memory_protocol._engine import records
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import NotFound
 from memory_protocol.model import MemoryRecord, MemoryScope, MemoryType
@@ -63,7 +62,9 @@ class WorkingMemory:
             review=request.review,
         )
         try:
-            return records.record(workspace, write)
+            from memory_protocol._engine.records.writes import record  # A hook never needs it.
+
+            return record(workspace, write)
         except BaseException:
             with self._lock:
                 self._ring(workspace)[item.id] = item

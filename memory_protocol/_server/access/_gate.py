@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from memory_protocol import errors, model
-from memory_protocol._protocol.operations import Operation, Role
-from memory_protocol._protocol.provider import MemoryProvider, check_extensions
+from memory_protocol._protocol.operations import Operation, Role, check_extensions
+from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._server.access._metrics import Metrics
 from memory_protocol._server.access._rate import RateLimit
 from memory_protocol._server.access._tokens import Token, Tokens
