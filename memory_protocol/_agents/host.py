@@ -6,15 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from memory_protocol._support.home import cache_dir
-from memory_protocol._support.project import project_key
 
 _KEPT_SECONDS = 90 * 86_400
 
 
-def host_project(directory: str = "") -> str:
-    """The project named by `MEMP_PROJECT`, else the host's, else that of `directory`."""
-    folder = os.environ.get("CLAUDE_PROJECT_DIR") or directory or "."
-    return os.environ.get("MEMP_PROJECT") or project_key(folder)
+def host_directory(directory: str = "") -> str:
+    """The folder that the host works in, which may not be the one that it started us in."""
+    return os.environ.get("CLAUDE_PROJECT_DIR") or directory or "."
 
 
 def conversations_dir() -> Path:

@@ -12,12 +12,12 @@ import click
 
 from memory_protocol._agents.hook import main as run_hook
 from memory_protocol._agents.hook.options import DEFAULT_BUDGET, DEFAULT_DEADLINE
-from memory_protocol._agents.host import host_project
+from memory_protocol._agents.host import host_directory
 from memory_protocol._agents.hosts import claude_code
-from memory_protocol._agents.local import anchored, local_path
 from memory_protocol._cli.options import settings
 from memory_protocol._cli.output import note, print_json, say
 from memory_protocol._client.memory import Memory
+from memory_protocol._client.resolver import anchored, identity, local_path, store_url
 from memory_protocol.errors import InvalidArgument
 
 _CREDENTIAL = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=password=)[^&\s'\"]+|(?<=token=)[^&\s'\"]+")
@@ -48,7 +48,7 @@ def mcp(read_only: bool, review: bool) -> None:
     serve(
         lambda: Memory.open(
             chosen.store,
-            project=chosen.project or host_project(),
+            project=identity(chosen.project, directory=host_directory()).project,
             session=chosen.session,
             namespace=chosen.namespace,
             semantic=chosen.semantic,
@@ -94,7 +94,7 @@ def install(
     """
     store = settings().store
     if scope == "user":
-        program, store = claude_code.launcher(), anchored(store or os.environ.get("MEMP_STORE", ""))
+        program, store = claude_code.launcher(), anchored(store_url(store))
     elif store and _CREDENTIAL.search(store):
         raise InvalidArgument(
             "a project's settings are shared, so they must not hold the store's credentials: "

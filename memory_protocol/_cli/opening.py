@@ -8,15 +8,16 @@ from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 
-from memory_protocol._agents.local import no_store_at
 from memory_protocol._cli.hints import did_you_mean
 from memory_protocol._cli.options import settings
 from memory_protocol._client.memory import Memory
+from memory_protocol._client.resolver import local_path, no_store_at, store_url
 from memory_protocol._engine.provider import StoreProvider
 from memory_protocol._support.home import default_store
 from memory_protocol._support.log import warn
 from memory_protocol.errors import NotFound
 from memory_protocol.model import Extension
+from memory_protocol.store._url import scheme_of
 
 _IDS_SEARCHED = 10_000
 
@@ -40,7 +41,7 @@ def open_memory(
     """
     chosen = settings()
     if not create:
-        _require_database(chosen.store or os.environ.get("MEMP_STORE", ""))
+        _require_database(store_url(chosen.store))
     with Memory.open(
         chosen.store,
         project=chosen.project,
@@ -66,10 +67,8 @@ def open_memory(
 
 def _require_database(url: str) -> None:
     """Asked before opening, which would create the file."""
-    scheme, _, path = url.partition(":")
-    path = os.path.expanduser(path.removeprefix("//"))
-    if scheme.lower() == "sqlite" and path and not os.path.exists(path):
-        raise no_store_at(os.path.abspath(path))
+    if scheme_of(url) == "sqlite" and (path := local_path(url)) and not os.path.exists(path):
+        raise no_store_at(path)
 
 
 def _require_folder(memory: Memory) -> None:

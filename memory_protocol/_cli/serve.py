@@ -1,7 +1,6 @@
 """`serve` and `token`."""
 
 import logging
-import os
 import re
 import sys
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from memory_protocol._cli.display import Column, table
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import as_typed, one_of, settings
 from memory_protocol._cli.output import local_time, note, print_json, report
-from memory_protocol._client.resolver import open_provider
+from memory_protocol._client.resolver import identity, open_provider
 from memory_protocol._engine.provider import StoreProvider
 from memory_protocol._protocol.operations import Role
 from memory_protocol._server.access import (
@@ -27,9 +26,8 @@ from memory_protocol._server.access._gate import DEFAULT_MAX_REQUEST_BYTES
 from memory_protocol._support.address import is_loopback, split_address
 from memory_protocol._support.extras import require_extra
 from memory_protocol._support.log import warn
-from memory_protocol._support.project import project_key
 from memory_protocol.errors import FailedPrecondition
-from memory_protocol.model import DEFAULT_NAMESPACE, Request, to_json
+from memory_protocol.model import Request, to_json
 
 _HTTP_PORT = 7070
 _GRACE_SECONDS = 10.0
@@ -87,13 +85,13 @@ def serve(
     if grpc is None and http is None:
         grpc = "127.0.0.1"
     chosen = settings()
-    project = chosen.project or os.environ.get("MEMP_PROJECT") or project_key()
+    project, session, _ = identity(chosen.project, chosen.session)
     with ExitStack() as stack:
         provider = open_provider(
             chosen.store,
             review=review,
             project=project,
-            session=chosen.session or os.environ.get("MEMP_SESSION"),
+            session=session,
             semantic=chosen.semantic,
         )
         gate = Gate(
@@ -119,8 +117,7 @@ def serve(
 
 
 def _namespace() -> str:
-    name = settings().namespace or os.environ.get("MEMP_NAMESPACE") or DEFAULT_NAMESPACE
-    return Request(namespace=name).namespace
+    return Request(namespace=identity(namespace=settings().namespace).namespace).namespace
 
 
 def _check_exposure(gate: Gate, addresses: list[str | None], *, encrypted: bool) -> None:

@@ -10,11 +10,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from memory_protocol import model
-from memory_protocol._client.resolver import ProviderOptions, open_provider
+from memory_protocol._client.resolver import ProviderOptions, identity, open_provider
 from memory_protocol._protocol.operations import check_extensions
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._support.log import warn
-from memory_protocol._support.project import project_key
+from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, MemoryRecord, MemoryType
 from memory_protocol.model._record import NEVER_STORED
 from memory_protocol.model._taxonomy import member_of
@@ -55,6 +55,9 @@ class Memory:
         review: bool = False,
         undoable: bool = False,
     ) -> None:
+        for name, switch in (("review", review), ("undoable", undoable)):
+            if isinstance(switch, str):
+                raise InvalidArgument(f"{name} must be True or False, not text")
         self.provider = provider
         self.caller = caller
         self.namespace = namespace
@@ -81,18 +84,15 @@ class Memory:
         then to this directory's; `session` to `MEMP_SESSION`; `namespace` to `MEMP_NAMESPACE`.
         The options are `clock`, `semantic`, `count_tokens`, `summarizer` and `catch_up_limit`.
         """
-        if isinstance(project, os.PathLike):
-            project = project_key(project)
+        who = identity(project, session, namespace)
+        ancestors = (ancestors,) if isinstance(ancestors, str) else tuple(ancestors)
         caller = Caller(
-            project=project or os.environ.get("MEMP_PROJECT") or project_key(),
-            session=session or os.environ.get("MEMP_SESSION", ""),
-            ancestors=(ancestors,) if isinstance(ancestors, str) else tuple(ancestors),
-            writer=writer,
+            project=who.project, session=who.session, ancestors=ancestors, writer=writer
         )
         return cls(
             open_provider(url, project=caller.project, **options),
             caller,
-            namespace=namespace or os.environ.get("MEMP_NAMESPACE") or DEFAULT_NAMESPACE,
+            namespace=who.namespace,
             review=review,
             undoable=undoable,
         )

@@ -1,17 +1,18 @@
-"""Opens a provider from its URL."""
+"""Turns what a door was given, and the environment, into a provider and a caller."""
 
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Callable
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
+from memory_protocol._client.schemes import open_url
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._support.home import default_store
-from memory_protocol.errors import InvalidArgument
+from memory_protocol._support.project import project_key
+from memory_protocol.errors import InvalidArgument, NotFound
+from memory_protocol.model import DEFAULT_NAMESPACE
 from memory_protocol.store._store import Store
+from memory_protocol.store._url import path_in, scheme_of
 
 if TYPE_CHECKING:
     from memory_protocol._engine.provider import Clock
@@ -19,22 +20,56 @@ if TYPE_CHECKING:
     from memory_protocol._engine.workspace import Summarizer
     from memory_protocol.rules._tokens import TokenCounter
 
-ENTRY_POINT_GROUP = "memory_protocol.providers"
+Location = str | os.PathLike[str] | None
 
-# These open without a scan of entry points, which a hook has no time for; none can be replaced.
-_BUILT_IN = {
-    "memory": "memory_providers:InMemoryStore.from_url",
-    "file": "memory_providers:FileStore.from_url",
-    "sqlite": "memory_providers:SqliteStore.from_url",
-    "postgresql": "memory_providers:PostgresStore.from_url",
-    "postgres": "memory_providers:PostgresStore.from_url",
-    "grpc": "memory_protocol.grpc:GrpcProvider.from_url",
-    "grpcs": "memory_protocol.grpc:GrpcProvider.from_url",
-}
-# Two letters at least, so that C:\notes is a path.
-_SCHEME = re.compile(r"([A-Za-z_][\w+.-]+):")
-_FACTORY = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*(\.[^\W\d]\w*)*")
-_ADDRESS = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+|\[[\da-fA-F:]+\]):\d{1,5}")
+
+class Identity(NamedTuple):
+    """Who a door acts as."""
+
+    project: str
+    session: str
+    namespace: str
+
+
+def identity(
+    project: Location = None,
+    session: str | None = None,
+    namespace: str | None = None,
+    *,
+    directory: str = ".",
+    conversation: str = "",
+) -> Identity:
+    """What was given, else what the environment says, else the door's own surroundings."""
+    if isinstance(project, os.PathLike):
+        project = project_key(project)
+    return Identity(
+        project or os.environ.get("MEMP_PROJECT") or project_key(directory),
+        session or os.environ.get("MEMP_SESSION") or conversation,
+        namespace or os.environ.get("MEMP_NAMESPACE") or DEFAULT_NAMESPACE,
+    )
+
+
+def store_url(url: Location = None) -> str:
+    """The store that was named, else the environment's; "" leaves it to the default."""
+    if isinstance(url, os.PathLike):
+        return os.path.abspath(os.path.expanduser(url))
+    return url or os.environ.get("MEMP_STORE", "")
+
+
+def local_path(url: str) -> str:
+    """The absolute path of a folder or an SQLite file, and "" for any other store."""
+    return os.path.abspath(os.path.expanduser(path)) if (path := path_in(url)) else ""
+
+
+def anchored(url: str) -> str:
+    """`url` in a form that names the same store from every directory."""
+    if not (path := path_in(url)) or os.path.isabs(path):
+        return url
+    return f"{scheme}:{local_path(url)}" if (scheme := scheme_of(url)) else local_path(url)
+
+
+def no_store_at(path: str) -> NotFound:
+    return NotFound(f"there is no store at {path}: check --store or MEMP_STORE")
 
 
 class ProviderOptions(TypedDict, total=False):
@@ -63,9 +98,7 @@ def open_provider(
     """
     if unknown := options.keys() - ProviderOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    if isinstance(url, os.PathLike):
-        url = os.path.abspath(os.path.expanduser(url))
-    opened = _open(url or os.environ.get("MEMP_STORE") or str(default_store()))
+    opened = open_url(store_url(url) or str(default_store()))
     if isinstance(opened, Store):
         from memory_protocol._engine.provider import StoreProvider
 
@@ -82,50 +115,3 @@ def open_provider(
         opened.close()
         raise InvalidArgument("review must be turned on where this provider runs")
     return opened
-
-
-def _open(url: str) -> object:
-    named = _SCHEME.match(url)
-    scheme = named[1].lower() if named else "file"
-    if not named or scheme not in _BUILT_IN:
-        _refuse_missing_scheme(url, is_path=not named)
-    if scheme in _BUILT_IN:
-        return _load(_BUILT_IN[scheme])(url)
-
-    from importlib.metadata import entry_points
-
-    registered = entry_points(group=ENTRY_POINT_GROUP)
-    if scheme in registered.names:
-        return registered[scheme].load()(url)
-    if scheme in ("http", "https"):
-        raise InvalidArgument("a server is opened by its gRPC address, as grpc://HOST:PORT")
-    if _FACTORY.fullmatch(url):
-        return _load(url)()
-    known = ", ".join(sorted({*_BUILT_IN, *registered.names}))
-    raise InvalidArgument(f"unknown store scheme {scheme!r}: use a path, or one of {known}")
-
-
-def _refuse_missing_scheme(url: str, *, is_path: bool) -> None:
-    """Or a folder of that name would quietly take the records."""
-    if _ADDRESS.fullmatch(url) and not (is_path and os.path.isdir(url)):
-        raise InvalidArgument(f"write grpc://{url} for a server, or file:{url} for a folder")
-    is_database = url.lower().endswith((".db", ".sqlite", ".sqlite3"))
-    if is_path and is_database and not os.path.exists(os.path.expanduser(url)):
-        raise InvalidArgument(f"write sqlite:{url} for a database, or file:{url} for a folder")
-
-
-def _load(reference: str) -> Callable[..., object]:
-    module, _, attributes = reference.partition(":")
-    try:
-        found: Any = import_module(module)
-        for attribute in attributes.split("."):
-            found = getattr(found, attribute)
-    except (ModuleNotFoundError, AttributeError) as error:
-        hint = "is it installed, or on PYTHONPATH?"
-        if module.endswith(".py"):
-            hint = "name the module without .py"
-        raise InvalidArgument(f"cannot load the store {reference!r}: {error} ({hint})") from error
-    if not callable(found):
-        raise InvalidArgument(f"the store {reference!r} is not a function or a class")
-    factory: Callable[..., object] = found
-    return factory

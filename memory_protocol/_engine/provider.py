@@ -91,6 +91,8 @@ class StoreProvider(Relay):
         summarizer: Summarizer | None = None,
         catch_up_limit: int = 2000,
     ) -> None:
+        if isinstance(review, str):
+            raise InvalidArgument("review must be True or False, not text")
         self.store = store
         self._checked_store = checked(store)
         self._clock = clock or (lambda: datetime.now(UTC).astimezone())

@@ -1,9 +1,8 @@
 """`memp-plugin`: the reference stores as a plugin."""
 
-import os
 from importlib.metadata import version
 
-from memory_protocol._client.resolver import open_provider
+from memory_protocol._client.resolver import identity, open_provider
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol.model import Description, Setting
 from memory_protocol.plugin._run import run
@@ -28,7 +27,7 @@ _SETTINGS = (
 
 
 def _open(store: str = "", project: str = "", review: bool = False) -> MemoryProvider:
-    return open_provider(store, project=project or os.environ.get("MEMP_PROJECT"), review=review)
+    return open_provider(store, project=identity(project).project, review=review)
 
 
 def main() -> None:

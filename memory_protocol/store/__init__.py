@@ -7,6 +7,7 @@ from memory_protocol.store._entry import RECORD, Card, Entry, Selection, State
 from memory_protocol.store._matches import TermStatistics, TextMatches, VectorMatches, cosines
 from memory_protocol.store._settings import policy_of
 from memory_protocol.store._store import Store
+from memory_protocol.store._url import path_in
 
 __all__ = [
     "RECORD",
@@ -26,5 +27,6 @@ __all__ = [
     "encode_record",
     "guess_text",
     "marked_encoding",
+    "path_in",
     "policy_of",
 ]

@@ -8,10 +8,10 @@ from typing import Any
 from memory_protocol._agents.hook import replies
 from memory_protocol._agents.hook.options import Options
 from memory_protocol._agents.hook.shown import Shown
-from memory_protocol._agents.host import announce_session, host_project
-from memory_protocol._agents.local import local_path, no_store_at
+from memory_protocol._agents.host import announce_session, host_directory
 from memory_protocol._agents.page import MIN_BUDGET, Page, ranked_page, standing_page
 from memory_protocol._client.memory import Memory
+from memory_protocol._client.resolver import identity, local_path, no_store_at, store_url
 from memory_protocol.errors import Unsupported
 
 # The host shows at most 10,000 characters, and a token is four bytes.
@@ -41,12 +41,15 @@ def respond(
         announce_session(host_pid, conversation)
         if _text(event, "source") in ("clear", "compact"):
             shown.clear()
-    _check_place(options.store or os.environ.get("MEMP_STORE", ""))
+    _check_place(store_url(options.store))
+    who = identity(
+        *(options.project, options.session, options.namespace),
+        directory=host_directory(_text(event, "cwd")),
+        conversation=conversation,
+    )
     memory = Memory.open(
         options.store,
-        project=options.project or host_project(_text(event, "cwd")),
-        session=options.session or os.environ.get("MEMP_SESSION") or conversation,
-        namespace=options.namespace,
+        **who._asdict(),
         semantic=options.semantic,
         catch_up_limit=_EMBEDDED_PER_PROMPT,
     )

@@ -20,6 +20,7 @@ from memory_protocol.store import (
     Store,
     TextMatches,
     VectorMatches,
+    path_in,
     policy_of,
 )
 from memory_providers._files._cache import CacheLost, Stamp, intact
@@ -60,13 +61,7 @@ class FileStore(Store):
     @classmethod
     def from_url(cls, url: str) -> FileStore:
         """Open `file:PATH`, `file:///PATH` or a bare path."""
-        path = url[len("file:") :] if url.lower().startswith("file:") else url
-        if path != url and path.startswith(("///", "//localhost/")):
-            from urllib.request import url2pathname
-
-            path = url2pathname(path[2:].removeprefix("localhost"))
-        elif path != url and path.startswith("//") and os.name != "nt":
-            path = path[2:]
+        path = path_in(url)
         if not path or "\0" in path:
             raise InvalidArgument(f"{url!r} names no folder; write file:PATH")
         return cls(path)

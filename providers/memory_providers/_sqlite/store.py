@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import Self
 
 from memory_protocol.errors import InvalidArgument
-from memory_protocol.store import Card, Entry, Selection, Store, TextMatches, VectorMatches
+from memory_protocol.store import Card, Entry, Selection, Store, TextMatches, VectorMatches, path_in
 from memory_providers._sqlite.cache import Cache
 from memory_providers._sqlite.database import Database
 from memory_providers._sqlite.search import Search
@@ -31,7 +31,7 @@ class SqliteStore(Store):
     @classmethod
     def from_url(cls, url: str) -> Self:
         """Open `sqlite:PATH` or `sqlite://PATH`. The path is taken as typed, with no %-escapes."""
-        path = url.partition(":")[2].removeprefix("//")
+        path = path_in(url)
         if path.strip("/") in ("", ":memory:"):
             raise InvalidArgument("sqlite: needs a path, as in sqlite:memory.db; or use memory:")
         return cls(path)
