@@ -1,16 +1,16 @@
 """Suggestions for a name that was nearly right."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 def did_you_mean(typed: str, names: Iterable[str]) -> str:
-    """A clause to end an error with, or "" if no name is close."""
-    from rapidfuzz import fuzz
-
-    def closeness(name: str) -> float:
-        ours, theirs = typed.casefold(), name.casefold()
-        is_part = len(ours) >= 4 and ours in theirs
-        return max(fuzz.ratio(ours, theirs), 80 if is_part else 0)
-
-    best = max(names, key=closeness, default=None)
-    return f"; did you mean {best!r}?" if best and closeness(best) >= 72 else ""
+    """A clause to end an error with, or "" if no name is close or has `typed` as a part."""
+    ours, by_folded = typed.casefold(), {name.casefold(): name for name in names}
+    wholes = [name for name in by_folded if len(ours) >= 4 and ours in name]
+    close = (
+        get_close_matches(ours, by_folded, 1, 0.8)
+        or wholes
+        or get_close_matches(ours, by_folded, 1, 0.72)
+    )
+    return f"; did you mean {by_folded[close[0]]!r}?" if close else ""
