@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from enum import StrEnum
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, get_type_hints
+from typing import TYPE_CHECKING, Any, NoReturn, TypedDict, TypeVar, Unpack, cast, get_type_hints
 
 from memory_protocol.errors import Unsupported
 
@@ -24,14 +24,32 @@ class Role(StrEnum):
     REVIEW = "review"
 
 
+class Traits(TypedDict, total=False):
+    """What a server must know of an operation, besides its role."""
+
+    costly: bool
+    """Its work grows with the namespace, so it waits in a lane of its own."""
+    volatile: bool
+    """It uses what only the provider's own process holds."""
+    budgeted: bool
+    """Its result's `tokens` never exceed its request's `token_budget`."""
+    reviewed: Collection[str]
+    """The fields of its request that only the `REVIEW` role may fill."""
+    concealed: Mapping[str, object]
+    """The fields of its result that tell of the server, and what a tenant sees in their place."""
+
+
 class Operation:
     """One call on memory. `role` is the least that may make it; `READ` ones change nothing."""
 
-    def __init__(self, method: Callable[..., Any], extension: Extension | None, role: Role) -> None:
+    def __init__(
+        self, method: Callable[..., Any], extension: Extension | None, role: Role, traits: Traits
+    ) -> None:
         self.method = method
         self.name = method.__name__
         self.extension = extension
         self.role = role
+        self.traits = traits
 
     # Resolved on first use, since that loads every module of the model.
     @cached_property
@@ -49,21 +67,23 @@ class Operation:
 OPERATIONS: dict[str, Operation] = {}
 
 
-def core(role: Role) -> Callable[[_Method], _Method]:
+def core(role: Role, **traits: Unpack[Traits]) -> Callable[[_Method], _Method]:
     """Declare an operation that every provider answers."""
 
     def declare(method: _Method) -> _Method:
-        OPERATIONS[method.__name__] = Operation(method, None, role)
+        OPERATIONS[method.__name__] = Operation(method, None, role, traits)
         return method
 
     return declare
 
 
-def optional(extension: Extension, role: Role) -> Callable[[_Method], _Method]:
+def optional(
+    extension: Extension, role: Role, **traits: Unpack[Traits]
+) -> Callable[[_Method], _Method]:
     """Declare an extension's operation, which a provider refuses until it overrides it."""
 
     def declare(method: _Method) -> _Method:
-        OPERATIONS[method.__name__] = Operation(method, extension, role)
+        OPERATIONS[method.__name__] = Operation(method, extension, role, traits)
 
         @wraps(method)
         def refuse(self: object, request: object) -> NoReturn:

@@ -14,6 +14,8 @@ from memory_protocol._protocol.operations import Role, core, optional
 from memory_protocol.errors import InvalidArgument, RatificationUnsupported
 from memory_protocol.model import Extension
 
+_SEE_THE_SERVER = ("the store has warnings; run `memp status` on the server to read them",)
+
 
 class MemoryProvider(ABC):
     """A memory service: a frozen request in, a frozen result out.
@@ -30,7 +32,7 @@ class MemoryProvider(ABC):
     def record(self, request: model.RecordRequest) -> model.RecordResult:
         """Store a new record, under a suffixed id if its own is taken."""
 
-    @core(Role.READ)
+    @core(Role.READ, budgeted=True)
     @abstractmethod
     def recall(self, request: model.RecallRequest) -> model.RecallResult:
         """Return the most useful records that fit the budget. Change nothing."""
@@ -80,7 +82,7 @@ class MemoryProvider(ABC):
 
     # Extensions.
 
-    @optional(Extension.CALLER, Role.REVIEW)
+    @optional(Extension.CALLER, Role.REVIEW, costly=True)
     def move_project(self, request: model.MoveProjectRequest) -> model.CountResult:
         """Give one project's records to another key."""
 
@@ -88,15 +90,15 @@ class MemoryProvider(ABC):
     def find_similar(self, request: model.FindSimilarRequest) -> model.FindSimilarResult:
         """Find records that say nearly the same as some text."""
 
-    @optional(Extension.LINKS, Role.READ)
+    @optional(Extension.LINKS, Role.READ, costly=True)
     def list_links(self, request: model.ListLinksRequest) -> model.ListLinksResult:
         """Return one page of links, each resolved or dangling."""
 
-    @optional(Extension.TRANSFER, Role.READ)
+    @optional(Extension.TRANSFER, Role.READ, costly=True)
     def export_records(self, request: model.ExportRequest) -> model.ExportResult:
         """Return one page of records with every field."""
 
-    @optional(Extension.TRANSFER, Role.WRITE)
+    @optional(Extension.TRANSFER, Role.WRITE, reviewed=["entries"], costly=True)
     def import_records(self, request: model.ImportRequest) -> model.ImportResult:
         """Store records with every field, overwriting nothing."""
 
@@ -108,7 +110,12 @@ class MemoryProvider(ABC):
     def undo(self, request: model.UndoRequest) -> model.Change:
         """Undo a write, and say which."""
 
-    @optional(Extension.DETAILS, Role.READ)
+    @optional(
+        Extension.DETAILS,
+        Role.READ,
+        concealed={"places": (), "warnings": _SEE_THE_SERVER},
+        costly=True,
+    )
     def get_status(self, request: model.StatusRequest) -> model.StatusResult:
         """Say where the data is and how much there is."""
 
@@ -136,31 +143,31 @@ class MemoryProvider(ABC):
     def set_policy(self, request: model.SetPolicyRequest) -> model.PolicyResult:
         """Replace the namespace's policy."""
 
-    @optional(Extension.COGNITION, Role.READ)
+    @optional(Extension.COGNITION, Role.READ, costly=True)
     def timeline(self, request: model.TimelineRequest) -> model.TimelineResult:
         """Return bursts of related events as labelled markers."""
 
-    @optional(Extension.COGNITION, Role.WRITE)
+    @optional(Extension.COGNITION, Role.WRITE, volatile=True)
     def hold(self, request: model.HoldRequest) -> model.WorkingItem:
         """Put an item in working memory."""
 
-    @optional(Extension.COGNITION, Role.READ)
+    @optional(Extension.COGNITION, Role.READ, volatile=True)
     def list_held(self, request: model.ListHeldRequest) -> model.ListHeldResult:
         """Return the session's working memory."""
 
-    @optional(Extension.COGNITION, Role.WRITE)
+    @optional(Extension.COGNITION, Role.WRITE, volatile=True)
     def release(self, request: model.ReleaseRequest) -> model.DeleteResult:
         """Drop an item from working memory."""
 
-    @optional(Extension.COGNITION, Role.WRITE)
+    @optional(Extension.COGNITION, Role.WRITE, volatile=True)
     def promote(self, request: model.PromoteRequest) -> model.RecordResult:
         """Turn an item of working memory into a record."""
 
-    @optional(Extension.COGNITION, Role.WRITE)
+    @optional(Extension.COGNITION, Role.WRITE, costly=True)
     def sleep(self, request: model.SleepRequest) -> model.SleepReport:
         """Do one step of joining, crystallizing and archiving."""
 
-    @optional(Extension.COGNITION, Role.READ)
+    @optional(Extension.COGNITION, Role.READ, costly=True)
     def list_clusters(self, request: model.ListClustersRequest) -> model.ListClustersResult:
         """Return groups of episodes that deserve a written lesson."""
 
@@ -168,7 +175,7 @@ class MemoryProvider(ABC):
     def crystallize(self, request: model.CrystallizeRequest) -> model.RecordResult:
         """Store the lesson of some episodes."""
 
-    @optional(Extension.COGNITION, Role.REVIEW)
+    @optional(Extension.COGNITION, Role.REVIEW, costly=True)
     def purge(self, request: model.PurgeRequest) -> model.CountResult:
         """Delete archived records."""
 
