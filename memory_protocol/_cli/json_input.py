@@ -6,6 +6,7 @@ JSON Lines, an array, pretty-printed objects and `{"records": [...]}` all read a
 from __future__ import annotations
 
 import codecs
+import io
 import json
 import re
 import shutil
@@ -17,9 +18,8 @@ from typing import IO, Any
 
 import click
 
-from memory_protocol._support.code_pages import strays_as_western
 from memory_protocol._support.log import warn
-from memory_protocol._support.text_files import marked_encoding
+from memory_protocol._support.text_files import decode_bytes, marked_encoding
 from memory_protocol.errors import InvalidArgument
 
 _CHUNK_BYTES = 1 << 16
@@ -29,11 +29,8 @@ _LONGEST_TOKEN = 16
 # Joined files leave byte-order marks in the middle, and `copy` leaves Ctrl-Z at the end.
 _FILLER = re.compile(r"[\s,\ufeff\x1a]*")
 _NOT_DATA = ("#", "//", "```")
-# Western text has no four accented letters in a row, and Windows-1252 leaves five bytes unused.
-_NOT_WESTERN = re.compile(
-    "[\udc80-\udcff][^\0-\x7f]{3}|[^\0-\x7f]{3}[\udc80-\udcff]|[\udc81\udc8d\udc8f\udc90\udc9d]"
-)
 _PARSER = json.JSONDecoder()
+_UTF8 = codecs.getincrementaldecoder("utf-8")
 
 
 def _text_encoding(name: str) -> str:
@@ -48,7 +45,7 @@ encoding_option = click.option(
     "--encoding",
     type=_text_encoding,
     metavar="NAME",
-    help="Needed only for a code page other than Windows-1252.",
+    help="The file's code page, if it is not Unicode and the guess is wrong.",
 )
 
 
@@ -58,7 +55,14 @@ class JsonFile:
     def __init__(self, file: IO[bytes], name: str, encoding: str | None) -> None:
         self.name = name
         self._file = file
-        self._encoding = encoding
+        if encoding or not _is_plain_utf8(file):  # Only that is read without holding it whole.
+            file.seek(0)
+            text, codec, _, guessed = decode_bytes(file.read(), encoding)
+            if guessed and (encoding or "\0" in text):
+                raise InvalidArgument(f"{name} is cut short, damaged or not {encoding or 'text'}")
+            if guessed:
+                warn(f"{name} is not UTF-8, so it is read as {codec.title()}; see --encoding")
+            self._file = io.BytesIO(text.encode())
 
     def values(self, wrapper: str) -> Iterator[tuple[int, Any]]:
         """Each value with the line that it starts on. `{wrapper: [...]}` is read as its list."""
@@ -69,45 +73,25 @@ class JsonFile:
         return InvalidArgument(f"{self.name}, line {line}: {problem}")
 
     def _chunks(self) -> Iterator[str]:
-        data, line = self._file.read(_CHUNK_BYTES), 1
-        encoding = marked_encoding(data[:4]) or self._encoding or "utf-8"
-        guessing = not self._encoding and encoding.startswith("utf-8")
-        decoder = codecs.getincrementaldecoder(encoding)(
-            "surrogateescape" if guessing else "strict"
-        )
-        after_return = False
-        while True:
-            try:
-                text = decoder.decode(data, final=not data)
-            except UnicodeError as error:
-                if isinstance(error, UnicodeDecodeError):
-                    line += error.object[: error.start].decode(encoding, "ignore").count("\n")
-                raise self.fault(line, f"it is cut short, damaged or not {encoding}") from None
-            if text:
-                skipped = after_return and text.startswith("\n")
-                after_return = text.endswith("\r")
-                text = text[skipped:].replace("\r\n", "\n").replace("\r", "\n")
-                yield self._without_strays(text, line) if guessing else text
-                line += text.count("\n")
-            if not data:
-                return
-            data = self._file.read(_CHUNK_BYTES)
+        decoder = io.IncrementalNewlineDecoder(_UTF8(), translate=True)
+        while data := self._file.read(_CHUNK_BYTES):
+            yield decoder.decode(data)
+        yield decoder.decode(b"", final=True)
 
-    def _without_strays(self, text: str, line: int) -> str:
-        """`text` with the bytes that were not UTF-8 read as Windows-1252."""
-        if "\0" in text:
-            line += text.count("\n", 0, text.index("\0"))
-            raise self.fault(line, "this is not text in one encoding; save it as JSON in UTF-8")
-        if (western := strays_as_western(text)) == text:
-            return text
-        # Other code pages are not guessed: one wrong guess would garble a whole import.
-        if foreign := _NOT_WESTERN.search(text):
-            raise self.fault(
-                line + text.count("\n", 0, foreign.start()),
-                "it is neither UTF-8 nor Windows-1252; name its code page, as in --encoding cp1251",
-            )
-        warn(f"{self.name} is not UTF-8, and was read as Windows-1252; --encoding names another")
-        return western
+
+def _is_plain_utf8(file: IO[bytes]) -> bool:
+    file.seek(0)
+    decoder, data = _UTF8(), file.read(_CHUNK_BYTES)
+    if marked_encoding(data[:4]):
+        return False
+    try:
+        while data:
+            decoder.decode(data)
+            data = file.read(_CHUNK_BYTES)
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 @contextmanager
@@ -205,6 +189,8 @@ class _Scanner:
     def _described(self, error: json.JSONDecodeError) -> str:
         if error.msg.startswith("Unterminated") or not self._text[error.pos :].strip():
             return "it is cut short in the middle of a value"
+        if self._text.startswith("\0", error.pos):
+            return "this is not text in one encoding; save it as JSON in UTF-8"
         if error.pos == self._at:
             return 'not JSON: expected an object like {"name": "value"}'
         line = self._line + self._text.count("\n", self._at, error.pos)

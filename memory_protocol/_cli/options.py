@@ -33,7 +33,7 @@ def settings() -> Settings:
 def as_typed(value: str) -> str:
     """An argument, recovered if the locale could not decode its bytes."""
     if any("\udc80" <= character <= "\udcff" for character in value):
-        return decode_text(os.fsencode(value))
+        return decode_text(os.fsencode(value), "an argument")
     return value
 
 

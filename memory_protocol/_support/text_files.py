@@ -1,38 +1,52 @@
-"""Reads small text files however an editor or a shell saved them."""
+"""Turns bytes into text, however an editor or a shell saved them."""
 
-import codecs
+import json
+from contextlib import suppress
+from typing import NamedTuple
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+from memory_protocol._support.log import warn
 
-
-def marked_encoding(start: bytes) -> str | None:
-    """The encoding that a file's first bytes show, by a byte-order mark or UTF-16's zero bytes."""
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    if len(start) >= 4 and start[0] and start[2] and not start[1] and not start[3]:
-        return "utf-16-le"
-    if len(start) >= 4 and start[1] and start[3] and not start[0] and not start[2]:
-        return "utf-16-be"
-    return None
+# Nobody saves notes in these now, and a short Western text is easily taken for one of them.
+_OBSOLETE = ("cp437", "cp850", "cp852", "cp858", "macroman", "maclatin2", "maciceland")
 
 
-def decode_text(data: bytes) -> str:
-    """`data` as text: in its marked encoding, else UTF-8, else a Windows code page."""
-    try:
-        return data.decode(marked_encoding(data[:4]) or "utf-8")
-    except UnicodeDecodeError:
-        return guess_text(data)[0].removeprefix("\ufeff")
+class Decoded(NamedTuple):
+    text: str
+    codec: str = "utf-8"
+    mark: bytes = b""
+    """The byte-order mark that came before the text."""
+    guessed: bool = False
+
+
+def decode_bytes(data: bytes, encoding: str | None = None) -> Decoded:
+    """`data` as text: by its byte-order mark, else in `encoding` or UTF-8, else by a guess."""
+    if not encoding and not marked_encoding(data[:4]):
+        with suppress(UnicodeDecodeError):
+            return Decoded(data.decode())  # Spares a hook the import, which takes longer than it.
+    from bs4 import UnicodeDammit
+
+    named = [encoding] if encoding else []
+    read = UnicodeDammit(data, user_encodings=named, exclude_encodings=_OBSOLETE)
+    codec, mark = read.original_encoding or "utf-8", data[: len(data) - len(read.markup)]
+    stated = read.find_codec(read.detector.sniffed_encoding or encoding or "")
+    guessed = codec != stated or read.contains_replacement_characters
+    return Decoded((read.unicode_markup or "").lstrip("\ufeff"), codec, mark, guessed)
+
+
+def decode_text(data: bytes, source: str = "") -> str:
+    """`data` as text. If the encoding was a guess, a warning says so of `source`."""
+    decoded = decode_bytes(data)
+    if source and decoded.guessed:
+        warn(f"{source} is not UTF-8, so it was read as {decoded.codec}; use UTF-8 to be sure")
+    return decoded.text
 
 
 def guess_text(data: bytes) -> tuple[str, str]:
     """The likeliest reading of bytes that are not UTF-8, and its codec."""
-    from memory_protocol._support.code_pages import guess
+    return decode_bytes(data)[:2]
 
-    return guess(data)
+
+def marked_encoding(start: bytes) -> str | None:
+    """The encoding that a file's first bytes show, by a byte-order mark or UTF-16's zero bytes."""
+    encoding = json.detect_encoding(start)
+    return None if encoding == "utf-8" else encoding

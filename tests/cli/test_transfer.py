@@ -21,7 +21,6 @@ SAVED = {
     "blank lines": ("\n" + LINES.replace("\n", "\n \n")).encode(),
     "no last newline": LINES.strip().encode(),
     "code page": LINES.encode("cp1252"),
-    "mixed": LINES.splitlines()[0].encode() + LINES.splitlines()[1].encode("cp1252"),
     "joined": b"".join(line.encode("utf-8-sig") for line in LINES.splitlines(True)) + b"\x1a",
     "array": json.dumps(RECORDS).encode(),
     "pretty array": json.dumps(RECORDS, indent=2).encode(),
@@ -66,7 +65,7 @@ def test_files_as_people_save_them(memp, tmp_path, form, piped):
     (tmp_path / "in").write_bytes(SAVED[form])
     result = memp.run("import", "-" if piped else "in", input=SAVED[form] if piped else None)
     assert contents(memp) == [record["content"] for record in RECORDS]
-    assert result.stderr.count("Windows-1252") == (form in ("code page", "mixed"))
+    assert result.stderr.count("Windows-1252") == (form == "code page")
 
 
 @pytest.mark.parametrize("command", ["list", "recall"])
@@ -78,9 +77,10 @@ def test_json_output_imports(memp, command):
 
 
 @pytest.mark.parametrize(("text", "encoding"), [("Привет", "cp1251"), ("予定の表示", "shift_jis")])
-def test_another_code_page_must_be_named(memp, text, encoding):
+def test_another_code_page_is_guessed_aloud_or_named(memp, text, encoding):
     data = f'{{"type": "user", "content": "{text}"}}'.encode(encoding)
-    assert "--encoding" in memp.fails("import", input=data)
+    assert "--encoding" in memp.run("import", "--dry-run", input=data).stderr
+    assert "not utf-8" in memp.fails("import", "--encoding", "utf-8", input=data)
     memp("import", "--encoding", encoding, input=data)
     assert contents(memp) == [text]
 

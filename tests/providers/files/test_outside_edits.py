@@ -182,6 +182,6 @@ def test_a_warm_cache_is_read_without_heavy_imports(memory, put, spawn):
     assert memory.get("a").summary == "Folded."
     process = spawn("""
         [record] = memory.recall("apple", token_budget=100).records
-        print(record.id, *{"yaml", "filelock", "charset_normalizer", "logging"} & set(sys.modules))
+        print(record.id, *{"yaml", "filelock", "bs4", "logging"} & set(sys.modules))
     """)
     assert process.communicate()[0] == "a\n"
