@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from memory_protocol._support.atomic import write_atomically
 from memory_protocol._support.home import cache_dir
 
 _KEPT_SECONDS = 90 * 86_400
@@ -25,9 +26,7 @@ def announce_session(host_pid: int, session: str) -> None:
     with suppress(OSError):
         folder = conversations_dir()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = folder / f"draft-{os.getpid()}"
-        draft.write_text(session, encoding="utf-8")
-        draft.replace(folder / f"host-{host_pid}")
+        write_atomically(folder / f"host-{host_pid}", session.encode(), durable=False)
         for note in os.scandir(folder):
             if time.time() - note.stat().st_mtime > _KEPT_SECONDS:
                 os.unlink(note)

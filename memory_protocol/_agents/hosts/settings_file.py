@@ -4,11 +4,10 @@ import codecs
 import json
 import os
 import re
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
+from memory_protocol._support.atomic import write_atomically
 from memory_protocol._support.text_files import marked_encoding
 from memory_protocol.errors import Conflict, FailedPrecondition
 
@@ -40,19 +39,9 @@ class SettingsFile:
         """Replace the file in one step, keeping its layout, its mode and any link to it."""
         target = Path(os.path.realpath(self.path))
         target.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(self._rendered())
-                file.flush()
-                os.fsync(descriptor)
-            if target.exists():
-                shutil.copymode(target, draft)
-            if self._read() != self._bytes:
-                raise Conflict(f"{self.path} changed meanwhile: run the command again")
-            os.replace(draft, target)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        if self._read() != self._bytes:
+            raise Conflict(f"{self.path} changed meanwhile: run the command again")
+        write_atomically(target, self._rendered(), mode=0o600)
 
     def check_writable(self) -> None:
         """A rename would get past a file's own read-only mode, which someone set on purpose."""
