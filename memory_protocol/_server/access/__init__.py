@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from memory_protocol._support.lazy import lazy_attributes
 
 if TYPE_CHECKING:
-    from memory_protocol._server.access._gate import Gate, internal_error
+    from memory_protocol._server.access._gate import Gate, Gated, internal_error
     from memory_protocol._server.access._lifetime import sleep_every, stop_signal
     from memory_protocol._server.access._tokens import Token, Tokens, tokens_of
 else:
@@ -13,6 +13,7 @@ else:
 
 __all__ = [
     "Gate",
+    "Gated",
     "Token",
     "Tokens",
     "internal_error",

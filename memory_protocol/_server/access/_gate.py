@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from memory_protocol import errors, model
 from memory_protocol._protocol.operations import Operation, Role, check_extensions
 from memory_protocol._protocol.provider import MemoryProvider
+from memory_protocol._protocol.relay import Relay
 from memory_protocol._server.access._metrics import Metrics
 from memory_protocol._server.access._rate import RateLimit
 from memory_protocol._server.access._tokens import Token, Tokens
@@ -96,14 +97,15 @@ class Gate:
         """Run one operation. Pass a function to have a request parsed only once it is admitted."""
         with self._admitted(operation.name, operation.role, authorization) as token:
             request = self._in_namespace(request() if callable(request) else request, token)
-            if isinstance(request, model.ImportRequest) and request.entries:
-                _require(Role.REVIEW, token, "importing a policy or a history")
+            for field in operation.traits.get("reviewed", ()):
+                if getattr(request, field):
+                    _require(Role.REVIEW, token, f"{operation.name} with {field}")
             if request.extensions_needed():
                 check_extensions(request, self.provider.get_capabilities().extensions)
-            result = getattr(self.provider, operation.name)(request)
-            if isinstance(request, model.RecallRequest):
+            result = operation.on(self.provider, request)
+            if operation.traits.get("budgeted"):
                 self._check_budget(request, result)
-            return _without_places(result) if token and operation.name == "get_status" else result
+            return _concealed(operation, result) if token else result
 
     def get_capabilities(self, authorization: str | None) -> model.Capabilities:
         with self._admitted("get_capabilities", Role.READ, authorization):
@@ -173,7 +175,7 @@ class Gate:
             )
         return request
 
-    def _check_budget(self, request: model.RecallRequest, result: model.RecallResult) -> None:
+    def _check_budget(self, request: Any, result: Any) -> None:
         budget = request.token_budget or self.provider.get_capabilities().default_token_budget
         if (tokens := result.tokens) > budget:
             raise errors.BudgetExceeded(
@@ -202,6 +204,20 @@ class Gate:
         _log.info("%s %s %.1fms token=%s", name, code, seconds * 1000, token.id if token else "-")
 
 
+class Gated(Relay):
+    """The gate's provider as one client has it, so that a door can hold a `Memory`."""
+
+    def __init__(self, gate: Gate, authorization: str | None) -> None:
+        self._gate = gate
+        self._authorization = authorization
+
+    def get_capabilities(self) -> model.Capabilities:
+        return self._gate.get_capabilities(self._authorization)
+
+    def _call(self, operation: Operation, request: model.Request) -> Any:
+        return self._gate.call(operation, request, self._authorization)
+
+
 def internal_error(name: str, error: Exception) -> MemoryProtocolError:
     """Log where `error` came from, and leave out its message, which may quote a record."""
     frames = traceback.extract_tb(error.__traceback__)
@@ -223,7 +239,8 @@ def _require(role: Role, token: Token | None, what: str) -> None:
         raise errors.PermissionDenied(f"{what} needs the {role} role; this token has {token.role}")
 
 
-def _without_places(status: model.StatusResult) -> model.StatusResult:
-    """Warnings name files too."""
-    notice = "the store has warnings; run `memp status` on the server to read them"
-    return replace(status, places=(), warnings=(notice,) if status.warnings else ())
+def _concealed(operation: Operation, result: Any) -> Any:
+    for field, instead in operation.traits.get("concealed", {}).items():
+        if getattr(result, field):
+            result = replace(result, **{field: instead})
+    return result

@@ -10,8 +10,8 @@ from typing import Any
 
 from memory_protocol import model
 from memory_protocol._client.memory import Memory
+from memory_protocol._server.access import Gated
 from memory_protocol._server.http.endpoint import Endpoint, Visit
-from memory_protocol._server.http.gated import gated_provider
 from memory_protocol._server.http.parsing import parse_object
 from memory_protocol._server.http.spector_shapes import (
     SpectorMatch,
@@ -118,7 +118,7 @@ def _memory(visit: Visit) -> Memory:
     """Each of Spector's agents is a session, with a working memory of its own."""
     agent = visit.headers.get("x-agent-id") or "spector"
     return Memory(
-        gated_provider(visit.gate, visit.authorization),
+        Gated(visit.gate, visit.authorization),
         model.Caller(project=visit.project, session=agent, writer=agent),
         namespace=visit.headers.get("x-spector-namespace") or model.DEFAULT_NAMESPACE,
     )
