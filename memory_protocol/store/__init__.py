@@ -1,7 +1,8 @@
 """Everything that the author of a `Store` needs."""
 
+from memory_protocol._support.atomic import flush_folder, write_atomically
 from memory_protocol._support.home import cache_dir, data_dir, default_store
-from memory_protocol._support.text_files import guess_text, marked_encoding
+from memory_protocol._support.text_files import Decoded, decode_bytes, guess_text, marked_encoding
 from memory_protocol.store._codec import decode_record, encode_record
 from memory_protocol.store._entry import RECORD, Card, Entry, Selection, State
 from memory_protocol.store._matches import TermStatistics, TextMatches, VectorMatches, cosines
@@ -12,6 +13,7 @@ from memory_protocol.store._url import path_in
 __all__ = [
     "RECORD",
     "Card",
+    "Decoded",
     "Entry",
     "Selection",
     "State",
@@ -22,11 +24,14 @@ __all__ = [
     "cache_dir",
     "cosines",
     "data_dir",
+    "decode_bytes",
     "decode_record",
     "default_store",
     "encode_record",
+    "flush_folder",
     "guess_text",
     "marked_encoding",
     "path_in",
     "policy_of",
+    "write_atomically",
 ]
