@@ -117,7 +117,8 @@ def _given_or_piped(text: str | None) -> str:
     data = sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1)
     if len(data) > MAX_MESSAGE_BYTES:
         raise InvalidArgument("standard input is too long for one record: split it up")
-    if not (piped := decode_text(data).replace("\r\n", "\n").rstrip("\n")).strip():
+    piped = decode_text(data, "standard input").replace("\r\n", "\n").rstrip("\n")
+    if not piped.strip():
         raise InvalidArgument("standard input is empty: give the text as an argument")
     return piped
 
