@@ -1,15 +1,16 @@
 """Turns the plain dicts of an import into batches of records."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields
+from enum import EnumType
 from typing import Any
 
 from memory_protocol._engine.records.transfer import checked_entry
 from memory_protocol._support.log import warn
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import MemoryRecord, MemoryType, SideEntry, from_json
-from memory_protocol.model._record import NEVER_STORED
+from memory_protocol.model._record import FIELDS, NEVER_STORED
 from memory_protocol.model._taxonomy import member_of
+from memory_protocol.rules._derive import amended, classify_sector, complete
 from memory_protocol.rules._limits import (
     MAX_MESSAGE_BYTES,
     MAX_PAGE_RECORDS,
@@ -18,8 +19,7 @@ from memory_protocol.rules._limits import (
 )
 
 Loadable = Mapping[str, Any] | MemoryRecord
-_FIELDS = frozenset(field.name for field in fields(MemoryRecord))
-_VOCABULARY_FIELDS = ("type", "scope", "status", "sector", "kind")
+_VOCABULARY_FIELDS = [name for name, field in FIELDS.items() if isinstance(field.type, EnumType)]
 # The store works these out again.
 _DERIVED = frozenset({"tokens", "links", *NEVER_STORED})
 
@@ -66,10 +66,15 @@ def parse_item(item: Loadable, warned: set[str]) -> MemoryRecord | SideEntry:
     if item.keys() == {"entry"}:
         checked_entry(entry := from_json(SideEntry, item["entry"]))
         return entry
-    for name in item.keys() - _FIELDS - warned:
+    for name in item.keys() - FIELDS.keys() - warned:
         warned.add(name)
         warn(f"the field {name!r:.60} is not part of a record and was not imported")
-    check_limits(record := from_json(MemoryRecord, _tidied(item)))
+    check_limits(record := from_json(MemoryRecord, values := _tidied(item)))
+    if "importance" in values and record.importance == MemoryRecord.importance:
+        # The wire cannot tell this from none. A store takes a completed record as it is.
+        chosen = record.sector_chosen or "sector" in values
+        sector = record.sector if chosen else classify_sector(record.content)
+        return record if record.version else complete(amended(record, sector=sector))
     return record
 
 

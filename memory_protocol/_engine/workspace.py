@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memory_protocol.errors import NotFound
 from memory_protocol.model import Caller, MemoryRecord, Policy, Sector
 from memory_protocol.rules._derive import amended
-from memory_protocol.rules._ids import is_valid_id
+from memory_protocol.rules._ids import as_recorded, is_valid_id
 from memory_protocol.rules._salience import salience_at
 from memory_protocol.rules._tokens import TokenCounter
 from memory_protocol.rules._visibility import audiences_of
@@ -74,7 +74,8 @@ class Workspace:
         return entry
 
     def find(self, id: str) -> Entry:
-        if entry := self.lookup(id):
+        """The record that a caller means by `id`. Its key is the id as it is stored."""
+        if entry := self.lookup(id) or (is_valid_id(id) and self.lookup(as_recorded(id))):
             return entry
         raise NotFound(f"no record has the id {id!r:.220}")
 

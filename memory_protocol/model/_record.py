@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Annotated
 
 from memory_protocol.errors import InvalidArgument
+from memory_protocol.model._fields import Field, fields_of
 from memory_protocol.model._taxonomy import Kind, MemoryScope, MemoryType, RecordStatus, Sector
 
 __all__ = ["UNDATED", "Caller", "MemoryRecord", "Provenance", "Revision", "Score", "Usage"]
 
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 """Stands for "no time given" in a record that is yet to be imported."""
-NEVER_STORED = ("salience", "relevance_score", "score")
-"""The fields of a record that are worked out on every read."""
 
 _MAX_NAME_BYTES = 1024
 
@@ -38,7 +38,8 @@ class Caller:
     writer: str = ""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "ancestors", tuple(self.ancestors))
+        given = self.ancestors
+        object.__setattr__(self, "ancestors", (given,) if isinstance(given, str) else tuple(given))
         if len(self.ancestors) > 64:
             raise InvalidArgument("ancestors lists more than 64 sessions")
         for field in ("project", "session", "turn", "writer"):
@@ -116,53 +117,57 @@ class MemoryRecord:
     """One memory. Its type and scope never change: to recategorize, delete and record again."""
 
     id: str = ""
-    type: MemoryType
-    scope: MemoryScope
-    content: str
-    title: str = ""
-    summary: str = ""
-    tags: tuple[str, ...] = ()
-    payload: str = ""
+    type: Annotated[MemoryType, Field(header="type")]
+    scope: Annotated[MemoryScope, Field(header="scope")]
+    owner: Annotated[str, Field(header="project_key")] = ""
+    """The project or session that it belongs to. Empty means every project that opens the store."""
+    content: Annotated[str, Field("text")]
+    title: Annotated[str, Field("text", "name title", limit=1000)] = ""
+    summary: Annotated[str, Field("text", "description summary", limit=4000)] = ""
+    tags: Annotated[tuple[str, ...], Field("text", "tags", limit=64)] = ()
+    payload: Annotated[str, Field("text", "payload")] = ""
     """An application's own text, kept with the record but never searched or counted."""
     status: RecordStatus = RecordStatus.CANONICAL
     revision: Revision | None = None
-    created_at: datetime = UNDATED
-    updated_at: datetime = UNDATED
+    created_at: Annotated[datetime, Field(header="created created_at date")] = UNDATED
+    updated_at: Annotated[datetime, Field(header="modified updated updated_at")] = UNDATED
     date_estimated: bool = False
     """The writer gave no date, so `created_at` is only when the store first saw it."""
     provenance: Provenance = Provenance()
-    owner: str = ""
-    """The project or session that it belongs to. Empty means every project that opens the store."""
-    alias: str = ""
+    alias: Annotated[str, Field(header="alias")] = ""
     """The id that it asked for, when that was taken. Links to that name can still reach it."""
     receipt: str = ""
     """A digest of the idempotency key that it was recorded with."""
 
-    # Worked out from the fields above on every write.
-    tokens: int = 0
-    links: tuple[str, ...] = ()
-    version: str = ""
+    tokens: Annotated[int, Field("derived")] = 0
+    links: Annotated[tuple[str, ...], Field("derived")] = ()
+    version: Annotated[str, Field("derived")] = ""
     """Opaque. It changes with the text, and never with use."""
 
     # Cognition.
-    sector: Sector = Sector.SEMANTIC
+    sector: Annotated[Sector, Field(header="sector")] = Sector.SEMANTIC
     sector_chosen: bool = False
     """The writer named the sector; it was not classified."""
-    kind: Kind | None = None
-    importance: float = 0.75
-    pinned: bool = False
+    kind: Annotated[Kind | None, Field(header="kind")] = None
+    importance: Annotated[float, Field(header="importance")] = 0.75
+    pinned: Annotated[bool, Field(header="pinned")] = False
     archived: bool = False
-    supersedes: str = ""
-    superseded_by: str = ""
+    supersedes: Annotated[str, Field(header="supersedes")] = ""
+    superseded_by: Annotated[str, Field(header="superseded_by")] = ""
     usage: Usage | None = None
-    waypoints: tuple[str, ...] = ()
+    waypoints: Annotated[tuple[str, ...], Field(limit=1000)] = ()
     """The ids of similar records, joined by sleep."""
-    sources: tuple[str, ...] = ()
+    sources: Annotated[tuple[str, ...], Field(header="sources", limit=1000)] = ()
     """The ids of the episodes that it was crystallized from."""
     consolidated: bool = False
     """Sleep has dealt with its current text."""
 
-    # Worked out on every read, and never stored.
-    salience: float = 1.0
-    relevance_score: float | None = None
-    score: Score | None = None
+    salience: Annotated[float, Field("read")] = 1.0
+    relevance_score: Annotated[float | None, Field("read")] = None
+    score: Annotated[Score | None, Field("read")] = None
+
+
+FIELDS = fields_of(MemoryRecord)
+TEXT = tuple(name for name, field in FIELDS.items() if field.role == "text")
+DERIVED = tuple(name for name, field in FIELDS.items() if field.role == "derived")
+NEVER_STORED = tuple(name for name, field in FIELDS.items() if field.role == "read")

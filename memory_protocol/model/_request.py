@@ -1,43 +1,22 @@
 """What all requests share: a tenant, a caller, and checks that run on construction."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
-from typing import ClassVar
+from enum import EnumType
+from functools import cache, partial
+from typing import Any, ClassVar, cast, get_args, get_origin
 
 from memory_protocol.errors import InvalidArgument
+from memory_protocol.model._fields import fields_of
 from memory_protocol.model._record import Caller, check_name
-from memory_protocol.model._taxonomy import (
-    Extension,
-    Kind,
-    MemoryScope,
-    MemoryType,
-    RecordStatus,
-    Sector,
-    member_of,
-)
+from memory_protocol.model._taxonomy import Extension, member_of
 
 __all__ = ["DEFAULT_NAMESPACE", "Request"]
 
 DEFAULT_NAMESPACE = "default"
 
-# A field's name means the same in every request, so one table each is enough.
-_ONE_OF: dict[str, type[StrEnum]] = {
-    "type": MemoryType,
-    "scope": MemoryScope,
-    "status": RecordStatus,
-    "sector": Sector,
-    "kind": Kind,
-}
-_SOME_OF: dict[str, type[StrEnum]] = {"types": MemoryType, "scopes": MemoryScope, "sectors": Sector}
-_TEXTS = frozenset({"tags", "files_touched", "sources"})
-_TEXT = frozenset(
-    {"id", "content", "title", "summary", "payload", "query", "page_token", "supersedes"}
-    | {"superseded_by", "expected_version", "idempotency_key"}
-)
-_COUNTS = frozenset({"token_budget", "page_size", "limit"})
-_TIMES = frozenset({"since", "until"})
+_HINTS = frozenset({"session_id", "turn_id", "working_directory"})
 _REQUIRED = frozenset({"type", "scope", "content"})
 
 
@@ -57,9 +36,9 @@ class Request:
         if not self.namespace:
             raise InvalidArgument("namespace is empty")
         fields = vars(self)
-        for name, value in fields.items():
-            if value is not None or name in _REQUIRED:
-                fields[name] = _checked(name, value)
+        for name, check in _checks(cast(type, type(self))):
+            if (value := fields[name]) is not None or name in _REQUIRED:
+                fields[name] = check(value, name)
 
     def extensions_needed(self) -> dict[str, Extension]:
         """The fields in use that a core-only provider would ignore, with their extensions."""
@@ -80,25 +59,22 @@ class IdRequest(Request):
     id: str
 
 
-def _checked(name: str, value: object) -> object:
-    if name in _TEXT:
-        return _text(name, value)
-    if name in _ONE_OF:
-        return member_of(_ONE_OF[name], value, name)
-    if name in _SOME_OF:
-        return tuple(member_of(_SOME_OF[name], item, name) for item in _several(name, value))
-    if name in _TEXTS:
-        return tuple(dict.fromkeys(_text(name, item) for item in _several(name, value)))
-    if name in _COUNTS and (not isinstance(value, int) or not 0 <= value < 2**63):
-        raise InvalidArgument(f"{name} must be a whole number, 0 or more; got {value!r:.60}")
-    if name in _TIMES and (not isinstance(value, datetime) or value.utcoffset() is None):
-        raise InvalidArgument(f"{name} must be a datetime with a time zone")
-    if name == "importance" and (not isinstance(value, int | float) or not 0 <= value <= 1):
-        raise InvalidArgument(f"importance must be within 0 to 1; got {value!r:.60}")
-    return value
+@cache
+def _checks(request: type) -> list[tuple[str, Callable[[Any, str], object]]]:
+    """A field is checked by its type. A provider may ignore a hint, so any value will do there."""
+    checks = ((name, _check_for(field.type)) for name, field in fields_of(request).items())
+    return [(name, check) for name, check in checks if check and name not in _HINTS]
 
 
-def _text(name: str, value: object) -> str:
+def _check_for(hint: Any) -> Callable[[Any, str], object] | None:
+    if isinstance(hint, EnumType):
+        return partial(member_of, cast(Any, hint))
+    if get_origin(hint) is tuple and (check := _check_for(get_args(hint)[0])):
+        return partial(_several, check)
+    return {str: _text, int: _count, float: _share, bool: _switch, datetime: _time}.get(hint)
+
+
+def _text(value: object, name: str) -> str:
     if not isinstance(value, str):
         raise InvalidArgument(f"{name} must be text, not {type(value).__name__}")
     try:
@@ -108,9 +84,32 @@ def _text(name: str, value: object) -> str:
     return value
 
 
-def _several(name: str, value: object) -> Iterable[object]:
-    if isinstance(value, str):
-        return (value,)
+def _count(value: object, name: str) -> int:
+    if not isinstance(value, int) or not 0 <= value < 2**63:
+        raise InvalidArgument(f"{name} must be a whole number, 0 or more; got {value!r:.60}")
+    return value
+
+
+def _share(value: object, name: str) -> float:
+    if not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise InvalidArgument(f"{name} must be within 0 to 1; got {value!r:.60}")
+    return float(value)
+
+
+def _switch(value: object, name: str) -> bool:
+    if isinstance(value, str | bytes):
+        raise InvalidArgument(f"{name} must be true or false, not text")
+    return bool(value)
+
+
+def _time(value: object, name: str) -> datetime:
+    if not isinstance(value, datetime) or value.utcoffset() is None:
+        raise InvalidArgument(f"{name} must be a datetime with a time zone")
+    return value
+
+
+def _several(check: Callable[[Any, str], object], value: object, name: str) -> tuple[object, ...]:
     if not isinstance(value, Iterable):
         raise InvalidArgument(f"{name} must be a list, not {type(value).__name__}")
-    return value
+    items = (value,) if isinstance(value, str) else value
+    return tuple(dict.fromkeys([check(item, name) for item in items]))

@@ -3,10 +3,14 @@
 from hashlib import blake2b
 from typing import Any
 
-from memory_protocol.model import MemoryRecord, Revision, Sector
+from memory_protocol.model import MemoryRecord, Revision, Sector, to_json
+from memory_protocol.model._record import TEXT
 from memory_protocol.rules._limits import check_limits
 from memory_protocol.rules._links import extract_links
 from memory_protocol.rules._tokens import TokenCounter, count_tokens
+
+# Stored versions are digests of these in this order, so any other counts only when it is set.
+_LATER_TEXT = sorted({*TEXT} - {"content", "title", "summary", "payload", "tags"})
 
 
 def complete(record: MemoryRecord, count: TokenCounter = count_tokens) -> MemoryRecord:
@@ -29,8 +33,14 @@ def classify_sector(content: str) -> Sector:
 
 
 def texts_of(text: MemoryRecord | Revision) -> tuple[str, ...]:
-    """All that an Update can change."""
-    return text.content, text.title, text.summary, text.payload, *text.tags
+    """All that an Update can change, as `digest` takes it."""
+    later = (f"\0{name}={to_json(value)}" for name in _LATER_TEXT if (value := getattr(text, name)))
+    return text.content, text.title, text.summary, text.payload, *text.tags, *later
+
+
+def text_of(text: MemoryRecord | Revision) -> dict[str, Any]:
+    """All that an Update can change, by name."""
+    return {name: getattr(text, name) for name in TEXT}
 
 
 def digest(*texts: str) -> str:
@@ -40,7 +50,7 @@ def digest(*texts: str) -> str:
 
 
 def amended(record: MemoryRecord, **changes: Any) -> MemoryRecord:
-    """`dataclasses.replace` for the hot paths: a tenth of the cost, on thirty fields."""
+    """`dataclasses.replace` at a tenth of the cost, and keeping fields that we don't know."""
     copy = object.__new__(MemoryRecord)
     vars(copy).update(vars(record), **changes)
     return copy

@@ -38,6 +38,12 @@ def derive_id(content: str, title: str = "", suggestion: str = "") -> str:
     return slugify(_clipped(words, _DERIVED_BYTES)) or "note"
 
 
+def as_recorded(name: str) -> str:
+    """The id that Record makes of `name`, if that differs only in case and spaces; else `name`."""
+    slug = slugify(name)
+    return slug if slug == name.lower().replace(" ", "-") else name
+
+
 def with_suffix(slug: str, suffix: int | str) -> str:
     """`slug-suffix`, shortened so that it stays within the limit."""
     ending = f"-{suffix}"

@@ -2,46 +2,43 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import chain
+from operator import attrgetter
 
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import MemoryRecord, Revision
-from memory_protocol.model._record import check_name
+from memory_protocol.model._record import FIELDS, check_name
 
 MAX_CONTENT_BYTES = 1 << 20
 """Of the content and the payload together."""
-MAX_TITLE_CHARACTERS = 1000
-MAX_SUMMARY_CHARACTERS = 4000
+MAX_TITLE_CHARACTERS = FIELDS["title"].limit
+MAX_SUMMARY_CHARACTERS = FIELDS["summary"].limit
 MAX_ID_BYTES = 200
-MAX_TAGS = 64
+MAX_TAGS = FIELDS["tags"].limit
 MAX_TAG_CHARACTERS = 200
-MAX_SOURCES = 1000
+MAX_SOURCES = FIELDS["sources"].limit
 MAX_PAGE_RECORDS = 1000
 DEFAULT_PAGE_RECORDS = 100
 # gRPC refuses a message over 4 MiB by default; the rest is room for framing.
 MAX_MESSAGE_BYTES = 7 << 19
 
+_LIMITED = {name for name, field in FIELDS.items() if field.role in ("kept", "text")}
+_LIMITED -= {"id", "content", "payload", "tags"}  # These have rules of their own.
+_texts = attrgetter(*(name for name, field in FIELDS.items() if field.type is str))
+_lists = attrgetter(*(name for name, field in FIELDS.items() if field.default == ()))
+
 
 def check_limits(record: MemoryRecord) -> None:
     """Raise `InvalidArgument`, naming the field, if `record` may not be stored."""
-    _check_text(record)
+    _check_fields(record)
     if record.revision:
-        _check_text(record.revision)
-    for at in (record.created_at, record.updated_at):
-        check_date(at)
+        _check_fields(record.revision)
     if not 0 <= record.importance <= 1:
         raise InvalidArgument("importance must be within 0 to 1")
     if (usage := record.usage) and not (
         0 <= usage.strength <= 1 and 0 <= usage.count < 2**31 and 0 <= usage.rungs < 2**31
     ):
         raise InvalidArgument("usage needs a strength within 0 to 1 and counts of 0 or more")
-    for field in ("sources", "waypoints"):
-        if len(ids := getattr(record, field)) > MAX_SOURCES:
-            raise InvalidArgument(f"{field} lists more than {MAX_SOURCES} records")
-        for name in ids:
-            check_name(name, field)
-    for field in ("owner", "alias", "receipt", "supersedes", "superseded_by"):
-        if name := getattr(record, field):
-            check_name(name, field)
     for field, name in vars(record.provenance).items():
         if name:
             check_name(name, f"provenance.{field}")
@@ -56,15 +53,12 @@ def check_date(at: datetime) -> None:
 
 
 def check_tags(tags: tuple[str, ...]) -> None:
-    if len(tags) > MAX_TAGS:
-        raise InvalidArgument(f"tags lists {len(tags)}; the limit is {MAX_TAGS}")
-    for tag in tags:
-        if not 0 < len(tag) <= MAX_TAG_CHARACTERS:
-            raise InvalidArgument(f"tags must each have 1 to {MAX_TAG_CHARACTERS} characters")
-        check_name(tag, "tags")
+    if not all(0 < len(tag) <= MAX_TAG_CHARACTERS for tag in tags):
+        raise InvalidArgument(f"tags must each have 1 to {MAX_TAG_CHARACTERS} characters")
+    _check_value("tags", tags)
 
 
-def _check_text(text: MemoryRecord | Revision) -> None:
+def _check_fields(text: MemoryRecord | Revision) -> None:
     if not text.content:
         raise InvalidArgument("content is empty")
     size = _utf8_size(text.content, "content") + _utf8_size(text.payload, "payload")
@@ -73,11 +67,28 @@ def _check_text(text: MemoryRecord | Revision) -> None:
         raise InvalidArgument(
             f"{field} is {size:,} bytes; the limit is {MAX_CONTENT_BYTES:,} (1 MiB), so split it"
         )
-    for field, limit in (("title", MAX_TITLE_CHARACTERS), ("summary", MAX_SUMMARY_CHARACTERS)):
-        if len(value := getattr(text, field)) > limit:
-            raise InvalidArgument(f"{field} has {len(value):,} characters; the limit is {limit:,}")
-        _utf8_size(value, field)
     check_tags(text.tags)
+    for name, value in vars(text).items():
+        if value and name in _LIMITED:
+            _check_value(name, value)
+
+
+def _check_value(name: str, value: object) -> None:
+    """Text with no limit of its own, like each item of a list, is held to the rules for a name."""
+    limit = FIELDS[name].limit
+    if isinstance(value, datetime):
+        check_date(value)
+    elif isinstance(value, tuple | list):
+        if limit and len(value) > limit:
+            raise InvalidArgument(f"{name} lists {len(value):,}; the limit is {limit:,}")
+        for item in value:
+            check_name(item, name)
+    elif isinstance(value, str) and limit:
+        if len(value) > limit:
+            raise InvalidArgument(f"{name} has {len(value):,} characters; the limit is {limit:,}")
+        _utf8_size(value, name)
+    elif FIELDS[name].type is str:
+        check_name(value, name)
 
 
 def _utf8_size(text: str, field: str) -> int:
@@ -89,17 +100,11 @@ def _utf8_size(text: str, field: str) -> int:
 
 def message_bytes(record: MemoryRecord) -> int:
     """A little more than the bytes that `record` takes in a gRPC message."""
-    r, by = record, record.provenance
-    text = (
-        f"{r.content}{r.title}{r.summary}{r.payload}{r.id}{r.owner}{r.alias}{r.supersedes}"
-        f"{r.superseded_by}{r.receipt}{by.session}{by.turn}{by.writer}"
-    )
-    listed = [*r.tags, *r.links, *r.sources, *r.waypoints]
-    if new := r.revision:
-        listed += (new.content, new.title, new.summary, new.payload, new.proposed_by, *new.tags)
-    if r.score:
-        listed += (r.score.via, *r.score.terms)
-    return 350 + 4 * len(listed) + len((text + "".join(listed)).encode(errors="replace"))
+    texts = [*chain(*_lists(record)), *vars(record.provenance).values()]
+    for part in filter(None, (record.revision, record.score)):
+        texts += map(str, vars(part).values())
+    text = "".join(_texts(record)) + "".join(texts)
+    return 350 + 4 * len(texts) + len(text.encode(errors="replace"))
 
 
 def within_message(records: Iterable[MemoryRecord]) -> Iterator[MemoryRecord]:

@@ -1,36 +1,24 @@
 """Records to entries and back.
 
 A body is a JSON object of the record's fields, less those at their defaults. We wrote it and
-checked it, so reading it back skips validation.
+checked it, so reading it back skips validation. A field that a later release wrote is kept.
 """
 
 import json
-from collections.abc import Callable
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, is_dataclass
 from datetime import UTC, datetime
-from enum import StrEnum
-from functools import lru_cache
-from typing import Any
+from enum import EnumType
+from typing import Any, cast, get_origin
 
 from memory_protocol.errors import StoreDamaged
-from memory_protocol.model import (
-    Kind,
-    MemoryRecord,
-    MemoryScope,
-    MemoryType,
-    Policy,
-    Provenance,
-    RecordStatus,
-    Revision,
-    Sector,
-    Usage,
-)
-from memory_protocol.model._record import NEVER_STORED
+from memory_protocol.model import MemoryRecord, Policy
+from memory_protocol.model._fields import fields_of
+from memory_protocol.model._record import FIELDS
 from memory_protocol.rules._derive import digest
 from memory_protocol.store._card import card_of
 from memory_protocol.store._entry import RECORD, Entry
 
-_DEFAULTS = {f.name: f.default for f in fields(MemoryRecord) if f.name not in NEVER_STORED}
+_DEFAULTS = {name: field.default for name, field in FIELDS.items() if field.role != "read"}
 _parse = json.JSONDecoder().raw_decode
 
 
@@ -47,26 +35,21 @@ def decode_record(entry: Entry) -> MemoryRecord:
 
 def record_body(record: MemoryRecord) -> str:
     held = vars(record)
-    return dump_json(
-        {
-            name: value
-            for name, unset in _DEFAULTS.items()
-            if (value := held.get(name, unset)) is not unset and value != unset
-        }
-    )
+    known = {
+        name: value
+        for name, unset in _DEFAULTS.items()
+        if (value := held.get(name, unset)) is not unset and value != unset
+    }
+    return dump_json(known | {name: held[name] for name in sorted(held.keys() - FIELDS)})
 
 
 def record_from_body(body: str, key: str) -> MemoryRecord:
-    record = object.__new__(MemoryRecord)
     try:
-        values, _ = _parse(body)
-        for name in values.keys() & _REVIVERS:
-            values[name] = _REVIVERS[name](values[name])
+        record: MemoryRecord = _revive_record(_parse(body)[0])
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise StoreDamaged(
             f"the stored record {key!r} cannot be read; restore the store from a backup"
         ) from error
-    vars(record).update(values)
     return record
 
 
@@ -74,34 +57,40 @@ def _plain(value: object) -> object:
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat()
     if is_dataclass(value):
-        return {name: item for name, item in vars(value).items() if item != ""}
+        held = vars(value)
+        return {
+            name: held[name]
+            for name in {**fields_of(cast(type, type(value))), **held}
+            if held[name] != ""
+        }
     raise TypeError(f"{type(value).__name__} cannot be stored")
 
 
 dump_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_plain).encode
 
 
-def _revived(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: _REVIVERS[name](v) if name in _REVIVERS else v for name, v in values.items()}
+def _reviver(hint: Any) -> Any:
+    """What makes a value of this type from parsed JSON, or None if that is one already."""
+    if hint is datetime:
+        return datetime.fromisoformat
+    if type(hint) is EnumType:
+        return {member.value: member for member in cast(Any, hint)}.__getitem__
+    if not hasattr(hint, "__dataclass_fields__"):
+        return float if hint is float else get_origin(hint)
+    fields = fields_of(hint).values()
+    revivers = {field.name: inner for field in fields if (inner := _reviver(field.type))}
+    # A record leaves its defaults to its class, which is quicker. Its parts are read by `vars`.
+    unset = {
+        f.name: f.default for f in fields if f.default is not MISSING and hint is not MemoryRecord
+    }
+
+    def revive(values: dict[str, Any]) -> object:
+        for name in values.keys() & revivers:
+            values[name] = revivers[name](values[name])
+        vars(revived := object.__new__(hint)).update(unset | values if unset else values)
+        return revived
+
+    return revive
 
 
-_provenance = lru_cache(maxsize=1024)(Provenance)
-
-
-def _by_value(vocabulary: type[StrEnum]) -> Callable[[str], StrEnum]:
-    return {member.value: member for member in vocabulary}.__getitem__
-
-
-_REVIVERS: dict[str, Callable[[Any], object]] = {
-    "type": _by_value(MemoryType),
-    "scope": _by_value(MemoryScope),
-    "status": _by_value(RecordStatus),
-    "sector": _by_value(Sector),
-    "kind": _by_value(Kind),
-    "importance": float,
-    "provenance": lambda values: _provenance(**values),
-    "revision": lambda values: Revision(**_revived(values)),
-    "usage": lambda values: Usage(**_revived(values)),
-    **dict.fromkeys(("tags", "links", "waypoints", "sources"), tuple),
-    **dict.fromkeys(("created_at", "updated_at", "proposed_at", "used_at"), datetime.fromisoformat),
-}
+_revive_record = _reviver(MemoryRecord)

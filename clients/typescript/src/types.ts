@@ -483,6 +483,8 @@ export interface MemoryRecord {
   id: string;
   type: MemoryType;
   scope: MemoryScope;
+  /** The project or session that it belongs to. Empty means every project that opens the store. */
+  owner: string;
   content: string;
   title: string;
   summary: string;
@@ -496,8 +498,6 @@ export interface MemoryRecord {
   /** The writer gave no date, so `created_at` is only when the store first saw it. */
   date_estimated: boolean;
   provenance: Provenance;
-  /** The project or session that it belongs to. Empty means every project that opens the store. */
-  owner: string;
   /** The id that it asked for, when that was taken. Links to that name can still reach it. */
   alias: string;
   /** A digest of the idempotency key that it was recorded with. */
@@ -533,6 +533,8 @@ export interface MemoryRecordInput {
   type: MemoryType;
   /** By default `global` for the type `user`, and else `project`. */
   scope?: MemoryScope;
+  /** The project or session that it belongs to. Empty means every project that opens the store. */
+  owner?: string;
   content: string;
   title?: string;
   summary?: string;
@@ -546,8 +548,6 @@ export interface MemoryRecordInput {
   /** The writer gave no date, so `created_at` is only when the store first saw it. */
   date_estimated?: boolean;
   provenance?: ProvenanceInput;
-  /** The project or session that it belongs to. Empty means every project that opens the store. */
-  owner?: string;
   /** The id that it asked for, when that was taken. Links to that name can still reach it. */
   alias?: string;
   /** A digest of the idempotency key that it was recorded with. */

@@ -10,7 +10,7 @@ from memory_protocol._engine.cognition.journal import Task, claim, claims_on, is
 from memory_protocol._engine.cognition.likeness import Group
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord, Provenance, RecordStatus, Revision, Sector
-from memory_protocol.rules._derive import amended, complete
+from memory_protocol.rules._derive import amended, complete, text_of
 from memory_protocol.rules._limits import MAX_SOURCES
 from memory_protocol.rules._visibility import audience
 from memory_protocol.store._codec import decode_record
@@ -87,13 +87,8 @@ def rewritten(
 ) -> MemoryRecord:
     """`lesson` with this text or, if it is in force and review is on, with it as a revision."""
     if lesson.status == RecordStatus.CANONICAL and review:
-        revision = Revision(
-            content=content,
-            title=title,
-            tags=lesson.tags,
-            proposed_at=workspace.now,
-            proposed_by=by,
-        )
+        text = text_of(amended(lesson, content=content, title=title))
+        revision = Revision(**text, proposed_at=workspace.now, proposed_by=by)
         return amended(lesson, revision=revision)
     updated_at = max(workspace.now, lesson.updated_at)
     after = amended(lesson, content=content, title=title, updated_at=updated_at, revision=None)

@@ -6,7 +6,6 @@ from memory_protocol import model
 from memory_protocol._engine.cognition.archiving import archives_at, has_faded
 from memory_protocol._engine.records.supersession import supersede
 from memory_protocol._engine.workspace import Workspace
-from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import MemoryRecord, MemoryScope, Policy, Sector, Usage
 from memory_protocol.rules._derive import amended
 from memory_protocol.rules._salience import anchor_of, half_life_days, importance_for, salience_at
@@ -24,9 +23,6 @@ def reinforce(workspace: Workspace, request: model.ReinforceRequest) -> MemoryRe
 
 
 def adjust(workspace: Workspace, request: model.AdjustRequest) -> MemoryRecord:
-    for field in ("pinned", "archived"):
-        if not isinstance(getattr(request, field), bool | None):
-            raise InvalidArgument(f"{field} must be true or false")
     # First, because it is the only part that can be refused.
     if request.superseded_by is not None:
         supersede(workspace, request.id, request.superseded_by)
@@ -88,7 +84,7 @@ def _adjusted(
     sector, kind = request.sector or record.sector, request.kind or record.kind
     importance = record.importance
     if request.importance is not None:
-        importance = float(request.importance)
+        importance = request.importance
     elif request.kind or importance == importance_for(record.kind, record.sector, policy):
         importance = importance_for(kind, sector, policy)
     after = amended(

@@ -6,7 +6,7 @@ from memory_protocol._engine.cognition.excerpts import excerpt
 from memory_protocol._engine.workspace import Summarizer
 from memory_protocol._support.log import warn
 from memory_protocol.model import MemoryRecord, Revision
-from memory_protocol.rules._derive import digest
+from memory_protocol.rules._derive import digest, texts_of
 from memory_protocol.rules._ids import slugify
 
 EXTRACTED, SUMMARIZED = "extracted", "summarized"
@@ -56,7 +56,7 @@ def summary(summarizer: Summarizer, episodes: Sequence[MemoryRecord]) -> str:
 
 def seal(how: str, text: MemoryRecord | Revision) -> str:
     """Kept as a lesson's `receipt`, in the same write as the text that it vouches for."""
-    return digest(how, text.content.strip(), text.title, text.summary, text.payload, *text.tags)
+    return digest(how, text.content.strip(), *texts_of(text)[1:])
 
 
 def how_written(lesson: MemoryRecord) -> str:

@@ -7,7 +7,7 @@ from memory_protocol._engine.records.links import resolve_links
 from memory_protocol._engine.records.paging import after, page_token, position_in
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord, MemoryType, RecordStatus, Sector
-from memory_protocol.rules._derive import amended, complete
+from memory_protocol.rules._derive import amended, complete, text_of
 from memory_protocol.rules._limits import (
     DEFAULT_PAGE_RECORDS,
     MAX_PAGE_RECORDS,
@@ -63,8 +63,7 @@ def proposal_in(workspace: Workspace, record: MemoryRecord) -> MemoryRecord:
     """`record` as the review inbox shows it: with its pending text, and a version of that."""
     if not (revision := record.revision):
         return record
-    text = {name: getattr(revision, name) for name in ("content", "title", "summary", "tags")}
-    proposed = amended(record, **text, payload=revision.payload, status=RecordStatus.PENDING)
+    proposed = amended(record, **text_of(revision), status=RecordStatus.PENDING)
     return complete(proposed, workspace.options.count_tokens)
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
+from copy import copy
 from datetime import UTC, datetime
 from functools import partial
+from typing import Any
 
 from memory_protocol import model
 from memory_protocol._engine.records import history, receipts
@@ -15,7 +16,7 @@ from memory_protocol._engine.records.reads import read_page
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import InvalidArgument, MemoryProtocolError
 from memory_protocol.model import UNDATED, MemoryRecord, MemoryScope, RecordStatus, from_json
-from memory_protocol.model._record import check_name
+from memory_protocol.model._record import TEXT, check_name
 from memory_protocol.model._taxonomy import member_of
 from memory_protocol.rules._derive import amended, complete, digest, texts_of
 from memory_protocol.rules._ids import derive_id, is_valid_id, with_suffix
@@ -31,7 +32,7 @@ SLEEP = "sleep"
 # Settings lead, so that imported records are indexed under the imported policy.
 _EXPORTED_KINDS = (SETTINGS, SLEEP, receipts.RECEIPT, history.CHANGE, RECORD)
 _ENTRIES_A_PAGE = 100
-_IDENTITY = ("type", "scope", "content", "title", "summary", "tags", "payload")
+_IDENTITY = ("type", "scope", *TEXT)
 
 
 def export_records(workspace: Workspace, request: model.ExportRequest) -> model.ExportResult:
@@ -108,7 +109,8 @@ def _under_second_id(workspace: Workspace, given: MemoryRecord, entry: Entry) ->
 def _filled(workspace: Workspace, given: MemoryRecord, held: bool) -> MemoryRecord:
     """`given` with what it left out filled in, and checked as any write is."""
     scope = member_of(MemoryScope, given.scope, "scope")
-    dates = [_utc(at) for at in (given.created_at, given.updated_at) if at != UNDATED]
+    given = _in_utc(given)
+    dates = [at for at in (given.created_at, given.updated_at) if at != UNDATED]
     created_at, updated_at = (dates[0], dates[-1]) if dates else (workspace.now, workspace.now)
     record = amended(
         given,
@@ -123,20 +125,21 @@ def _filled(workspace: Workspace, given: MemoryRecord, held: bool) -> MemoryReco
         owner=(given.owner if scope != MemoryScope.GLOBAL else "")
         or owner_for(scope, workspace.writer),
     )
-    if record.usage:
-        record = amended(record, usage=replace(record.usage, used_at=_utc(record.usage.used_at)))
-    if revision := record.revision:
-        record = amended(record, revision=replace(revision, proposed_at=_utc(revision.proposed_at)))
     try:
         return complete(record, workspace.options.count_tokens)
     except InvalidArgument as error:
         raise type(error)(f"{error} (in the record {record.id!r})") from None
 
 
-def _utc(at: datetime) -> datetime:
-    """A time with no zone is read as UTC."""
-    check_date(at)
-    return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+def _in_utc(value: Any) -> Any:
+    """`value` with every time in it moved to UTC. One with no zone is read as UTC."""
+    if isinstance(value, datetime):
+        check_date(value)
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+    if isinstance(value, MemoryRecord | model.Revision | model.Usage):
+        held = vars(value := copy(value))
+        held.update({name: _in_utc(item) for name, item in held.items() if item})
+    return value
 
 
 def _classified(

@@ -9,13 +9,14 @@ from memory_protocol._engine.records.supersession import stand_down, take_over
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import Conflict, NotFound
 from memory_protocol.model import MemoryRecord
+from memory_protocol.model._record import DERIVED, TEXT
 from memory_protocol.rules._derive import amended
 from memory_protocol.rules._salience import importance_in
 from memory_protocol.store._codec import decode_record
 from memory_protocol.store._entry import RECORD, Entry
 
-# No undoable write changes these, so an undo leaves them as they are now.
-_BESIDE_THE_TEXT = ("owner", "kind", "pinned", "usage", "waypoints", "superseded_by")
+# An undo leaves every other field as it is now.
+_WITH_THE_TEXT = (*TEXT, *DERIVED, "status", "updated_at", "consolidated", "sources", "receipt")
 
 
 def undo(workspace: Workspace, request: model.UndoRequest) -> model.Change:
@@ -95,11 +96,10 @@ def _restored(
         return amended(current, revision=revision, sources=before.sources)
     sector = current.sector if current.sector_chosen else before.sector
     return amended(
-        before,
-        **{name: getattr(current, name) for name in _BESIDE_THE_TEXT},
+        current,
+        **{name: getattr(before, name) for name in _WITH_THE_TEXT},
         revision=revision,
         archived=before.archived or current.archived,
         sector=sector,
-        sector_chosen=current.sector_chosen,
         importance=importance_in(current, sector, workspace.policy),
     )

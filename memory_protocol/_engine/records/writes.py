@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 from memory_protocol import model
 from memory_protocol._engine.records import history
 from memory_protocol._engine.records.naming import insert_named
@@ -11,12 +14,16 @@ from memory_protocol._engine.records.supersession import check_succession, stand
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import Conflict, FailedPrecondition
 from memory_protocol.model import MemoryRecord, Provenance, RecordStatus, Revision
-from memory_protocol.rules._derive import amended, complete
+from memory_protocol.model._fields import fields_of
+from memory_protocol.model._record import FIELDS, TEXT
+from memory_protocol.rules._derive import amended, complete, text_of
 from memory_protocol.rules._ids import derive_id
 from memory_protocol.rules._limits import check_limits
 from memory_protocol.rules._salience import importance_for, importance_in
 from memory_protocol.rules._visibility import owner_for
 from memory_protocol.store._codec import decode_record
+
+_GIVEN = (FIELDS.keys() & fields_of(model.RecordRequest)) - {"id"}
 
 
 def record(workspace: Workspace, request: model.RecordRequest) -> model.RecordResult:
@@ -48,23 +55,14 @@ def draft(workspace: Workspace, request: model.RecordRequest) -> tuple[MemoryRec
     writer = workspace.writer
     held = request.review or workspace.options.review
     new = MemoryRecord(
+        **given_in(request, _GIVEN),
         id=derive_id(request.content, request.title, request.id),
-        type=request.type,
-        scope=request.scope,
-        content=request.content,
-        title=request.title,
-        summary=request.summary,
-        tags=request.tags,
-        payload=request.payload,
         status=RecordStatus.PENDING if held else RecordStatus.CANONICAL,
         created_at=workspace.now,
         updated_at=workspace.now,
         provenance=Provenance(session=writer.session, turn=writer.turn, writer=writer.writer),
         owner=owner_for(request.scope, writer),
         sector_chosen=request.sector is not None,
-        kind=request.kind,
-        pinned=bool(request.pinned),
-        supersedes=request.supersedes,
     )
     new = complete(new, workspace.options.count_tokens)
     [vector] = workspace.vectors([new])
@@ -72,7 +70,11 @@ def draft(workspace: Workspace, request: model.RecordRequest) -> tuple[MemoryRec
     importance = request.importance
     if importance is None:
         importance = importance_for(request.kind, sector, workspace.policy)
-    return amended(new, sector=sector, importance=float(importance)), vector
+    return amended(new, sector=sector, importance=importance), vector
+
+
+def given_in(request: model.Request, names: Iterable[str]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(request, name)) is not None}
 
 
 def update_record(workspace: Workspace, request: model.UpdateRecordRequest) -> model.RecordResult:
@@ -90,11 +92,7 @@ def update_record(workspace: Workspace, request: model.UpdateRecordRequest) -> m
             raise Conflict(f"{before.id!r} changed since you read it: get it again, then update")
         base = before.revision if held and before.revision else before
         revision = Revision(
-            content=request.content,
-            title=base.title if request.title is None else request.title,
-            summary=base.summary if request.summary is None else request.summary,
-            tags=base.tags if request.tags is None else request.tags,
-            payload=base.payload if request.payload is None else request.payload,
+            **text_of(base) | given_in(request, TEXT),
             proposed_at=workspace.now,
             proposed_by=workspace.writer.writer,
         )
@@ -114,11 +112,7 @@ def revised(workspace: Workspace, record: MemoryRecord, revision: Revision) -> M
     """`record` with new text. New text is live again, and is classified and slept on afresh."""
     after = amended(
         record,
-        content=revision.content,
-        title=revision.title,
-        summary=revision.summary,
-        tags=revision.tags,
-        payload=revision.payload,
+        **text_of(revision),
         updated_at=max(workspace.now, record.updated_at),
         archived=False,
         consolidated=False,
@@ -138,7 +132,7 @@ def delete_record(workspace: Workspace, request: model.DeleteRecordRequest) -> m
     while not history.swap(workspace, entry := workspace.find(request.id), None, keep_as):
         pass
     if not request.undoable:
-        history.forget(workspace, request.id)
+        history.forget(workspace, entry.key)
     stand_down(workspace, decode_record(entry))
     return model.DeleteResult()
 
