@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_protocol.errors import FailedPrecondition
+from memory_protocol.store import flush_folder, write_atomically
 from memory_providers._files._report import refusal
 
 MAX_FILE_BYTES = 8 << 20
@@ -24,7 +25,6 @@ _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _BINARY = getattr(os, "O_BINARY", 0)
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
 _READ = os.O_RDONLY | _BINARY | _NO_FOLLOW | getattr(os, "O_NONBLOCK", 0)
-_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
 
 
 class Snapshot(NamedTuple):
@@ -83,10 +83,9 @@ class Folder:
 
     def create(self, path: str, data: bytes) -> Snapshot | None:
         """Write a new file, whole or not at all. None if the name is taken."""
-        target = self.root / path
-        with self._writing(path), self._draft(path, data) as draft:
+        with self._writing(path):
             try:
-                _link_or_move(draft, target)
+                write_atomically(self.root / path, data, exclusive=True)
             except FileExistsError:
                 return None
         return self._written(path, data)
@@ -95,11 +94,9 @@ class Folder:
         """Replace a file's bytes, whole or not at all, and keep its permissions."""
         target = self.root / path
         with self._writing(path):
-            status = os.lstat(target)
             if not os.access(target, os.W_OK):
                 raise PermissionError(errno.EACCES, "the file is read-only")
-            with self._draft(path, data, like=status) as draft:
-                os.replace(draft, target)
+            write_atomically(target, data)
         return self._written(path, data)
 
     def delete(self, path: str) -> None:
@@ -114,13 +111,7 @@ class Folder:
                 if time.time() - draft.lstat().st_mtime > 60:
                     draft.unlink()
         for level in {path.rpartition("/")[0] for path in paths}:
-            # Windows and some network file systems cannot flush a folder.
-            with suppress(OSError):
-                descriptor = os.open(self.root / level, os.O_RDONLY)
-                try:
-                    os.fsync(descriptor)
-                finally:
-                    os.close(descriptor)
+            flush_folder(self.root / level)
 
     def _scan_level(self, prefix: str, listing: dict[str, int]) -> list[str]:
         subfolders = []
@@ -144,24 +135,6 @@ class Folder:
     def _written(self, path: str, data: bytes) -> Snapshot:
         with self._writing(path):
             return _snapshot(data, os.lstat(self.root / path), 0)._replace(settled=False)
-
-    @contextmanager
-    def _draft(self, path: str, data: bytes, like: os.stat_result | None = None) -> Iterator[Path]:
-        draft = (self.root / path).with_name(_DRAFT_PREFIX + os.urandom(6).hex())
-        try:
-            with open(os.open(draft, _CREATE, 0o600 if like else 0o666), "wb") as file:
-                if like and sys.platform != "win32":
-                    with suppress(OSError):
-                        os.fchown(file.fileno(), like.st_uid, like.st_gid)
-                    with suppress(OSError):
-                        os.fchmod(file.fileno(), stat.S_IMODE(like.st_mode))
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            yield draft
-        finally:
-            with suppress(OSError):
-                draft.unlink()
 
     @contextmanager
     def _writing(self, path: str) -> Iterator[None]:
@@ -216,14 +189,3 @@ def _problem_with(status: os.stat_result) -> str:
     if status.st_size > MAX_FILE_BYTES:
         return f"it is {status.st_size:,} bytes, and a memory holds at most 1 MiB; split it"
     return ""
-
-
-def _link_or_move(draft: Path, target: Path) -> None:
-    try:
-        os.link(draft, target)
-    except FileExistsError:
-        raise
-    except OSError:
-        # No hard links here: claim the name, then fill it.
-        os.close(os.open(target, _CREATE, 0o666))
-        os.replace(draft, target)

@@ -7,11 +7,11 @@ from contextlib import suppress
 from heapq import nsmallest
 from pathlib import Path
 
-from memory_protocol.store import cache_dir, data_dir
+from memory_protocol.store import cache_dir, data_dir, write_atomically
 from memory_providers._files._folder import digest_of
 
 # Raise this with any change to how files are read, so that old caches are not believed.
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 _WITNESSES = 5
 _ITSELF = "."
 _ADDRESS = "folder.json"
@@ -62,9 +62,7 @@ class Home:
         # A folder that is missing has perhaps just been moved, so the old witnesses stay.
         if witnesses and address != self._written:
             with suppress(OSError):
-                draft = self.path / f"{_ADDRESS}.{os.getpid()}"
-                draft.write_text(json.dumps(address))
-                draft.replace(self.path / _ADDRESS)
+                write_atomically(self.path / _ADDRESS, json.dumps(address).encode(), durable=False)
                 self._written = address
 
     def _vanished(self) -> Iterator[tuple[Path, str, dict[str, str]]]:

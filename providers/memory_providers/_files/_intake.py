@@ -61,15 +61,13 @@ class Intake:
         try:
             if file.problem:
                 raise Unreadable(file.problem)
-            text, encoding = decode(file.data)
-            document = Document(text)
+            saved = decode(file.data)
+            document = Document(saved.text)
         except Unreadable as error:
             self._skip(path, file, error)
             return None
-        guess = (
-            f"is not valid UTF-8, so it is read as {encoding.codec}; save it as UTF-8 to be sure"
-        )
-        self._catalog.enter(path, file, "", [guess] if encoding.guessed else [])
+        guess = f"is not valid UTF-8, so it is read as {saved.codec}; save it as UTF-8 to be sure"
+        self._catalog.enter(path, file, "", [guess] if saved.guessed else [])
         return file, document
 
     def _skip(self, path: str, file: Snapshot, error: Unreadable) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from memory_protocol.model import MemoryRecord
-from memory_providers._files._encoding import Encoding, Unreadable, decode, encode
+from memory_providers._files._encoding import Unreadable, decode, encode
 from memory_providers._files._folder import Folder, Snapshot
 
 NAME = "MEMORY.md"
@@ -33,11 +33,11 @@ def revise(folder: Folder, index: str, changes: Mapping[str, Change]) -> Snapsho
     existing = folder.read(index) if folder.exists(index) else None
     if existing and existing.problem:
         raise Unreadable(existing.problem)
-    text, encoding = decode(existing.data) if existing else ("", Encoding())
-    revised = _revised(text, changes)
-    if revised == text:
+    saved = decode(existing.data if existing else b"")
+    revised = _revised(saved.text, changes)
+    if revised == saved.text:
         return None
-    data = encode(revised, encoding)
+    data = encode(revised, saved)
     if existing:
         return folder.overwrite(index, data)
     return folder.create(index, data) or revise(folder, index, changes)

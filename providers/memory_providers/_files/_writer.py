@@ -124,10 +124,10 @@ class Batch:
             file = self._folder.read(path)
             if file.digest != self._mirror.catalog.digests[path]:
                 raise Conflict(f"{self._folder.root / path} is being edited; try again")
-            text, encoding = decode(file.data)
-            document = Document(text)
+            saved = decode(file.data)
+            document = Document(saved.text)
             _format.edit_document(document, old, record)
-            data = encode(document.text, encoding)
+            data = encode(document.text, saved)
             if data != file.data:
                 stored = self._mirror.ledger.notes([old.id]).get(old.id, {})
                 note = _notes.bridging(stored, file, note)

@@ -108,7 +108,7 @@ saved = st.builds(str.encode, files, st.sampled_from(["utf-8", "utf-8-sig", "utf
 
 
 def parse(data):
-    return read_record(Document(decode(data)[0]), "id", THEN, THEN)[0]
+    return read_record(Document(decode(data).text), "id", THEN, THEN)[0]
 
 
 @seeded(400)
@@ -126,8 +126,8 @@ def test_any_readable_file_can_be_edited_into_any_record(data, changes):
         old = parse(data)
     except Unreadable:
         return
-    text, encoding = decode(data)
-    document, new = Document(text), replace(old, **changes)
+    encoding = decode(data)
+    document, new = Document(encoding.text), replace(old, **changes)
     edit_document(document, old, new)
     assert parse(encode(document.text, encoding)) == new
 
