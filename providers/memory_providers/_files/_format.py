@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
-from enum import StrEnum
+from enum import EnumType
 from typing import Any, NamedTuple
 
 from memory_protocol import rules
 from memory_protocol.errors import FailedPrecondition, InvalidArgument
 from memory_protocol.model import (
-    Kind,
     MemoryRecord,
     MemoryScope,
     MemoryType,
@@ -44,15 +43,6 @@ class _Key(NamedTuple):
     expects: str = ""
 
 
-def _word_key(name: str, *members: StrEnum) -> _Key:
-    by_word = {member.value: member for member in members}
-    return _Key((name,), lambda raw: by_word[read_word(raw).lower()], str, " or ".join(by_word))
-
-
-def _date_key(*names: str) -> _Key:
-    return _Key(names, _read_date, _spell_date, "a date such as 2026-03-31")
-
-
 def _read_date(raw: str) -> datetime:
     date = datetime.fromisoformat(read_word(raw).upper().removesuffix(" UTC").replace("/", "-"))
     return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
@@ -68,29 +58,26 @@ def _read_share(raw: str) -> float:
     return share
 
 
-_KEYS = {
-    "title": _Key(("name", "title")),
-    "summary": _Key(("description", "summary")),
-    "type": _word_key("type", *MemoryType),
-    "scope": _word_key("scope", MemoryScope.PROJECT, MemoryScope.GLOBAL),
-    "owner": _Key(("project_key",)),
-    "tags": _Key(("tags",), read_list, spell_list),
-    "created_at": _date_key("created", "created_at", "date"),
-    "updated_at": _date_key("modified", "updated", "updated_at"),
-    "sector": _word_key("sector", *Sector),
-    "kind": _word_key("kind", *Kind),
-    "importance": _Key(("importance",), _read_share, repr, "a number from 0 to 1"),
-    "pinned": _Key(
-        ("pinned",), lambda raw: _TRUTH[read_word(raw).lower()], lambda _: "true", "true or false"
-    ),
-    "supersedes": _Key(("supersedes",)),
-    "superseded_by": _Key(("superseded_by",)),
-    "sources": _Key(("sources",), read_list, spell_list),
-    "alias": _Key(("alias",)),
+def _key(field: Any) -> _Key:
+    names = tuple(field.header.split())
+    if type(field.type) is EnumType:
+        # A session's records have no file.
+        words = {str(m): m for m in list[Any](field.type) if m is not MemoryScope.SESSION}
+        return _Key(names, lambda raw: words[read_word(raw).lower()], str, " or ".join(words))
+    return _Key(names, *_SPELLINGS[field.type])
+
+
+_SPELLINGS: dict[Any, Any] = {
+    str: (),
+    tuple[str, ...]: (read_list, spell_list),
+    datetime: (_read_date, _spell_date, "a date such as 2026-03-31"),
+    float: (_read_share, repr, "a number from 0 to 1"),
+    bool: (lambda raw: _TRUTH[read_word(raw).lower()], lambda _: "true", "true or false"),
+}
+_KEYS = {name: _key(field) for name, field in rules.FIELDS.items() if field.header} | {
     "session": _Key(("originSessionId",)),
     "turn": _Key(("originTurn",)),
     "writer": _Key(("writer",)),
-    "payload": _Key(("payload",)),
 }
 
 
@@ -235,11 +222,7 @@ def _stated(document: Document) -> tuple[dict[str, Any], list[str]]:
 
 def _clip(values: dict[str, Any]) -> list[str]:
     """Cut labels down to the limits, since the text under them is still worth recalling."""
-    limits = {
-        "title": rules.MAX_TITLE_CHARACTERS,
-        "summary": rules.MAX_SUMMARY_CHARACTERS,
-        "tags": rules.MAX_TAGS,
-    }
+    limits = {name: f.limit for name, f in rules.FIELDS.items() if f.limit and f.role == "text"}
     over = [field for field, limit in limits.items() if len(values.get(field, ())) > limit]
     values.update({field: values[field][: limits[field]] for field in over})
     return [f"has its {_KEYS[f].names[0]} cut to the limit of {limits[f]:,}" for f in over]

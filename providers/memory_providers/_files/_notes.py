@@ -4,7 +4,6 @@ A note is JSON. Its `facts` are fields of the record, spelled as in an entry's b
 """
 
 import json
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,8 +15,10 @@ from memory_providers._files._folder import Snapshot, digest_of
 from memory_providers._files._format import read_record
 from memory_providers._files._ledger import Note
 
-_LASTING = ("usage", "waypoints", "revision", "receipt", "created_at")
 _UNTIL_EDITED = ("archived", "consolidated", "tokens", "sector", "updated_at")
+# Any other field is in the note, those of a later release too.
+_NOT_NOTED = {"id", "content", "provenance", "date_estimated", "sector_chosen", "links", "version"}
+_NOT_NOTED |= {name for name, field in rules.FIELDS.items() if field.header}
 
 
 def record_of(
@@ -33,16 +34,16 @@ def record_of(
         record, _ = read_record(document, id, created, known.get("updated_at", seen))
     if not record.sector_chosen:
         sector = known.get("sector") or rules.classify_sector(record.content)
-        record = replace(record, sector=sector)
+        record = rules.amended(record, sector=sector)
     lent = {k: v for k, v in known.items() if k not in ("created_at", "updated_at", "sector")}
     tokens = lent.get("tokens", rules.count_tokens(record.content))
-    return rules.complete(replace(record, **lent), lambda _: tokens), remarks
+    return rules.complete(rules.amended(record, **lent), lambda _: tokens), remarks
 
 
 def note_for(record: MemoryRecord, body: str) -> Note:
     """The note that completes the file of `record`; empty when the file says it all."""
     stored = json.loads(body)
-    facts = {name: stored[name] for name in _LASTING + _UNTIL_EDITED if name in stored}
+    facts = {name: value for name, value in stored.items() if name not in _NOT_NOTED}
     facts |= {"sector": str(record.sector), "tokens": record.tokens}
     facts |= {name: getattr(record, name).isoformat() for name in ("created_at", "updated_at")}
     if record.tokens == rules.count_tokens(record.content):
@@ -75,7 +76,7 @@ def _facts_for(record: MemoryRecord, file: Snapshot, note: Note) -> dict[str, An
     facts: dict[str, Any] = note["facts"]
     if note["text"] == _text(record):
         return facts
-    return {} if note.get("gone") else {k: v for k, v in facts.items() if k in _LASTING}
+    return {} if note.get("gone") else {k: v for k, v in facts.items() if k not in _UNTIL_EDITED}
 
 
 def _current(note: Note, file: Snapshot) -> Note:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 
 from memory_protocol import rules
@@ -140,7 +139,7 @@ class Batch:
         record = decode_record(entry)
         if record.owner == kept or not (_PATH_LIKE.match(record.owner) and self._is_shared):
             return record, entry
-        record = replace(record, owner="")
+        record = rules.amended(record, owner="")
         shared = encode_record(record, DEFAULT_NAMESPACE, self._mirror.policy())
         return record, shared._replace(embedder=entry.embedder, vector=entry.vector)
 
