@@ -7,6 +7,7 @@ from memory_protocol.store._codec import decode_record, encode_record
 from memory_protocol.store._entry import RECORD, Card, Entry, Selection, State
 from memory_protocol.store._matches import TermStatistics, TextMatches, VectorMatches, cosines
 from memory_protocol.store._settings import policy_of
+from memory_protocol.store._sql import SqlQuery
 from memory_protocol.store._store import Store
 from memory_protocol.store._url import path_in
 
@@ -16,6 +17,7 @@ __all__ = [
     "Decoded",
     "Entry",
     "Selection",
+    "SqlQuery",
     "State",
     "Store",
     "TermStatistics",

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from memory_protocol.store._entry import Card, Entry, Selection
 from memory_protocol.store._matches import TermStatistics, TextMatches, VectorMatches, cosines
 
+_ERASED_AT_ONCE = 500
+
 
 class Store(ABC):
     """Somewhere to keep entries. `StoreProvider` turns it into a full provider.
@@ -18,6 +20,9 @@ class Store(ABC):
     the time it returns. Nothing larger than one entry has to be atomic. The other methods are
     correct as they stand; override them only for speed.
     """
+
+    rewrites_old_cards = False
+    """Whether the store itself renews the cards of an earlier format. If not, the SDK does."""
 
     @abstractmethod
     def insert(self, entry: Entry) -> bool:
@@ -59,6 +64,32 @@ class Store(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release files and connections. Calling it twice is harmless."""
+
+    def scrub(self, namespace: str, ids: Sequence[str] = ()) -> None:  # noqa: B027
+        """Destroy what removed and replaced entries left in logs, caches and free space.
+
+        Called at the end of each erasure. `ids` are the records that are gone for good.
+        """
+
+    def erase_namespace(self, namespace: str, kinds: Sequence[str]) -> None:
+        """Remove every entry of a namespace, then `scrub`. If it is cut short, call it again.
+
+        `kinds` are all that the SDK writes, for a store that cannot tell which it holds.
+        """
+        for kind in kinds:
+            while page := list(self.scan(Selection(namespace, kind, limit=_ERASED_AT_ONCE))):
+                self.remove_many(page)
+        self.scrub(namespace)
+
+    def keepsake(self, entry: Entry) -> str:
+        """What `restore` needs, besides the entry, to put a record back just as it is now kept."""
+        return ""
+
+    def restore(self, entry: Entry, expected_version: str | None, keepsake: str) -> bool:
+        """Undo's write: `replace` at `expected_version`, or `insert` if that is `None`."""
+        if expected_version is None:
+            return self.insert(entry)
+        return self.replace(entry, expected_version)
 
     # Push-downs. Those that search are given a selection with audiences, states and a limit.
 

@@ -1,6 +1,6 @@
 """A store that lasts as long as its process: the five methods, and no push-down."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from threading import Lock
 from typing import Self
 
@@ -62,6 +62,10 @@ class InMemoryStore(Store):
             keys = shelf if selection.keys is None else shelf.keys() & selection.keys
             entries = [shelf[key] for key in keys]
         return selection._replace(keys=None).apply(entries)
+
+    def erase_namespace(self, namespace: str, kinds: Sequence[str]) -> None:
+        with self._lock:
+            self._shelves = {at: held for at, held in self._shelves.items() if at[0] != namespace}
 
     def _version_of(self, entry: Entry) -> str | None:
         stored = self.get(entry.namespace, entry.kind, entry.key)
