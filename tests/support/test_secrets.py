@@ -1,6 +1,6 @@
 import pytest
 
-from memory_protocol._support.secrets import find_secret, refuse_secrets
+from memory_protocol._support.secrets import find_secret, mask_secrets, refuse_secrets
 from memory_protocol.errors import InvalidArgument
 
 # Made up, and joined here so that no scanner takes this file for a leak.
@@ -22,6 +22,7 @@ SECRETS = [
     "redis://:sesame@cache.example",
     "The staging password is hunter2.",
     "The password for the admin panel is Tr0ub4dor&3",
+    "The password is summer.2026",
     "DB_PASSWORD=s3cr3t!x",
     "password=swordfish",
     'password: "correcthorse"',
@@ -51,6 +52,11 @@ HARMLESS = [
     "The id is 123e4567-e89b-12d3-a456-426614174000",
     "-----BEGIN PUBLIC KEY-----",
     "See task-management-and-risk-assessment-guide and sk-learn-pipeline-for-ranking",
+    "The password is base64-encoded in the config",
+    "The password is sha256-hashed, and the token is oauth2-refreshable",
+    "The API key is process.env.S3_KEY",
+    "Design token: color.blue.500",
+    "Check token: auth/token.go:118",
     "Send it as Authorization: Bearer YOUR_TOKEN_GOES_HERE",
 ]
 
@@ -62,6 +68,19 @@ def test_a_secret_is_refused_without_being_echoed(text):
     ) as error:
         refuse_secrets({"text": "fine", "title": text}, override="Insist.")
     assert text[-7:] not in str(error.value)
+
+
+@pytest.mark.parametrize("text", SECRETS)
+def test_a_masked_text_holds_no_part_of_its_secret(text):
+    hidden = mask_secrets(f"Before. {text}")
+    assert (hidden.startswith("Before. "), "[secret removed]" in hidden) == (True, True)
+    assert (find_secret(hidden), RANDOM[-4:] in hidden) == (None, False)
+
+
+def test_the_words_around_secrets_stay():
+    key = "-----BEGIN " + f"RSA PRIVATE KEY-----\n{RANDOM}\n-----END RSA PRIVATE KEY-----"
+    text = f"Use API_KEY=ghp_{RANDOM}, then\n{key}\nand the password is hunter2. Thanks."
+    assert mask_secrets(text, "#") == "Use API_KEY=#, then\n#\nand the password is #. Thanks."
 
 
 @pytest.mark.parametrize("text", HARMLESS)
