@@ -10,7 +10,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from memory_protocol import Memory
-from memory_protocol._server.ui import ui_server
+from memory_protocol._server.ui import PageServer
 
 ROOT = Path(__file__).resolve().parent.parent
 PICTURE = ROOT / "docs" / "images" / "ui.png"
@@ -26,7 +26,7 @@ def main() -> None:
         os.environ["MEMP_HOME"] = scratch
         with (
             Memory.open(folder, project="web-shop", semantic=False, clock=lambda: NOW) as memory,
-            ui_server(memory) as server,
+            PageServer(memory) as server,
             playwright.chromium.launch(executable_path=chromium, args=FLAGS) as browser,
         ):
             page = browser.new_page(viewport={"width": 1280, "height": 760}, color_scheme="light")

@@ -5,6 +5,8 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from typing import Any
 
 import click
 
@@ -23,6 +25,7 @@ from memory_protocol._server.access import (
     tokens_of,
 )
 from memory_protocol._server.access._gate import DEFAULT_MAX_REQUEST_BYTES
+from memory_protocol._server.access._listening import allow_many_connections
 from memory_protocol._support.address import is_loopback, split_address
 from memory_protocol._support.extras import require_extra
 from memory_protocol._support.log import warn
@@ -30,7 +33,6 @@ from memory_protocol.errors import FailedPrecondition
 from memory_protocol.model import Request, to_json
 
 _HTTP_PORT = 7070
-_GRACE_SECONDS = 10.0
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _PEM_FILE = click.Path(exists=True, dir_okay=False)
 
@@ -63,6 +65,9 @@ def duration(value: str) -> float:
     help="The largest request. [default: 8 MiB]",
 )
 @click.option("--no-tokens", is_flag=True, help="Ask for no token, though the store has some.")
+@click.option(
+    "--behind-proxy", is_flag=True, help="Answer HTTP through a proxy that checks who calls."
+)
 @click.option("--log-requests", is_flag=True, help="Log a line for every call.")
 def serve(
     grpc: str | None,
@@ -74,6 +79,7 @@ def serve(
     rate_limit: int | None,
     max_request_bytes: int,
     no_tokens: bool,
+    behind_proxy: bool,
     log_requests: bool,
 ) -> None:
     """Serve the store over gRPC, HTTP or both, until interrupted.
@@ -102,6 +108,7 @@ def serve(
             rate_limit=rate_limit,
         )
         _check_exposure(gate, [grpc, http], encrypted=bool(tls_cert))
+        allow_many_connections()
         if log_requests:
             stack.enter_context(_logging_requests())
         stopping = stack.enter_context(stop_signal())
@@ -109,7 +116,16 @@ def serve(
         if grpc is not None:
             urls["grpc"] = stack.enter_context(_grpc_door(gate, grpc, tls_cert, tls_key))
         if http is not None:
-            urls["http"] = stack.enter_context(_http_door(gate, http, tls_cert, tls_key, project))
+            urls["http"] = stack.enter_context(
+                _http_door(
+                    gate,
+                    http,
+                    tls_cert=tls_cert,
+                    tls_key=tls_key,
+                    project=project,
+                    behind_proxy=behind_proxy,
+                )
+            )
         _announce(urls, gate)
         if period:
             sleep_every(period, gate, stopping)
@@ -139,19 +155,12 @@ def _grpc_door(gate: Gate, address: str, cert: str | None, key: str | None) -> I
 
 
 @contextmanager
-def _http_door(
-    gate: Gate, address: str, cert: str | None, key: str | None, project: str
-) -> Iterator[str]:
+def _http_door(gate: Gate, address: str, **options: Any) -> Iterator[str]:
     with require_extra("http"):
         from memory_protocol._server.http import HttpServer
 
-    host, port = split_address(address, _HTTP_PORT)
-    server = HttpServer(gate, host, port, tls_cert=cert, tls_key=key, project=project)
-    server.start()
-    try:
-        yield f"{'https' if cert else 'http'}://{server.address}"
-    finally:
-        server.stop(_GRACE_SECONDS)
+    with HttpServer(gate, *split_address(address, _HTTP_PORT), **options) as server:
+        yield server.url
 
 
 def _announce(urls: dict[str, str], gate: Gate) -> None:
@@ -182,11 +191,14 @@ def token() -> None:
 @token.command()
 @click.option("--role", type=one_of(Role), required=True, help="Each includes those before it.")
 @click.option("--name", type=as_typed, default="", metavar="TEXT", help="Who or what it is for.")
-def create(role: str, name: str) -> None:
+@click.option("--expires-in", type=duration, help="End it after this long, as in 90d.")
+def create(role: str, name: str, expires_in: float | None) -> None:
     """Print a new token for the namespace in --namespace. It cannot be shown again."""
     with _open_tokens(create=True) as tokens:
         first = not tokens.exist()
-        made, secret = tokens.create(_namespace(), role, name)
+        made, secret = tokens.create(
+            _namespace(), role, name, timedelta(seconds=expires_in) if expires_in else None
+        )
     report(to_json(made) | {"token": secret}, secret)
     note(f"Token {made.id} may {made.role} in {made.namespace!r}. Clients take it in MEMP_TOKEN.")
     if first:
@@ -204,13 +216,14 @@ def list_() -> None:
         note("There are no tokens. `memp token create` makes one.")
     else:
         table(
-            [*map(Column, ("id", "namespace", "role", "created", "revoked", "name"))],
+            [*map(Column, ("id", "namespace", "role", "created", "expires", "revoked", "name"))],
             [
                 (
                     each.id,
                     each.namespace,
                     each.role,
                     local_time(each.created_at),
+                    local_time(each.expires_at) if each.expires_at else "",
                     local_time(each.revoked_at) if each.revoked_at else "",
                     each.name,
                 )

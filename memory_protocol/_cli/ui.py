@@ -27,22 +27,24 @@ _USUAL_PORT = 7071
 def ui(port: int | None, no_open: bool) -> None:
     """Search, edit and review memory in a browser.
 
-    The page is served to this machine only, until interrupted.
+    It runs until interrupted, and gives data only to a browser that has opened its address.
     """
     with require_extra("http"):
-        from memory_protocol._server.ui import ui_server
+        from memory_protocol._server.ui import PageServer
 
     with open_memory() as memory, stop_signal() as stopping, ExitStack() as stack:
         memory.provider.get_capabilities()  # A wrong address or token fails here, not in the page.
         try:
-            server = stack.enter_context(ui_server(memory, _USUAL_PORT if port is None else port))
+            server = stack.enter_context(PageServer(memory, _USUAL_PORT if port is None else port))
         except FailedPrecondition:
             if port is not None:
                 raise
-            server = stack.enter_context(ui_server(memory))
+            server = stack.enter_context(PageServer(memory))
         report({"url": server.url}, server.url)
         sys.stdout.flush()
         note("Press Ctrl-C to stop.")
         if not no_open:  # On a thread, because some launchers return only when the browser quits.
-            threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+            threading.Thread(
+                target=webbrowser.open, args=[server.one_time_url], daemon=True
+            ).start()
         stopping.wait()

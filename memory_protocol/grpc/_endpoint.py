@@ -17,6 +17,7 @@ from memory_protocol.grpc._metadata import AUTHORIZATION, Metadata
 DEFAULT_PORT = 50051
 DEFAULT_TIMEOUT = 30.0
 RECONNECT_SECONDS = 0.25
+KEEPALIVE_MS = 10_000
 
 
 class Endpoint:
@@ -45,6 +46,10 @@ class Endpoint:
             # gRPC would back off for up to two minutes, and share that wait between channels.
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", int(RECONNECT_SECONDS * 1000)),
+            # Unless it pings, a call on a dead connection waits out its deadline.
+            ("grpc.keepalive_time_ms", KEEPALIVE_MS),
+            ("grpc.keepalive_timeout_ms", KEEPALIVE_MS),
+            ("grpc.http2.ping_timeout_ms", KEEPALIVE_MS),
             ("grpc.use_local_subchannel_pool", 1),
             ("grpc.enable_http_proxy", int(not local)),
         ]

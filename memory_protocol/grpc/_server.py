@@ -2,6 +2,7 @@
 
 import os
 import socket
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,22 +10,32 @@ from typing import Any, Self
 from urllib.parse import quote
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._server.access import Gate, stop_signal, tokens_of
+from memory_protocol._server.access._gate import DEFAULT_WORKERS
+from memory_protocol._server.access._idle import IDLE_SECONDS, MAX_IDLE, Idlers
 from memory_protocol._server.access._listening import check_certificate, listen
+from memory_protocol._server.access._turns import MAX_QUEUED, Turns
 from memory_protocol._support.address import join_address, split_address
 from memory_protocol.errors import FailedPrecondition
-from memory_protocol.grpc._endpoint import DEFAULT_PORT, read_pem
+from memory_protocol.grpc._endpoint import DEFAULT_PORT, KEEPALIVE_MS, read_pem
 from memory_protocol.grpc._metadata import MAX_METADATA_BYTES
-from memory_protocol.grpc._methods import CORE_SERVICE, EXTENDED_SERVICE
 from memory_protocol.grpc._service import MemoryServices
+from memory_protocol.grpc._standard import StandardServices
 from memory_protocol.store import Store
 
 DEFAULT_ADDRESS = f"127.0.0.1:{DEFAULT_PORT}"
-_MAX_CALLS_IN_PROGRESS = 1024
+# Those that wait for a turn, for their message or for news of health, and room for arrivals.
+_MAX_WAITING_CALLS = MAX_QUEUED + 3 * MAX_IDLE
+_CONNECTION_OPTIONS = [
+    ("grpc.so_reuseport", 0),
+    ("grpc.max_metadata_size", MAX_METADATA_BYTES),
+    ("grpc.server_handshake_timeout_ms", int(IDLE_SECONDS * 1000)),
+    ("grpc.max_connection_idle_ms", 30 * 60_000),
+    # By default a client that pings more than once in five minutes is cut off.
+    ("grpc.http2.min_ping_interval_without_data_ms", KEEPALIVE_MS // 2),
+]
 _PathLike = str | os.PathLike[str]
 
 
@@ -55,17 +66,23 @@ class Server:
         tls_cert: _PathLike | None = None,
         tls_key: _PathLike | None = None,
         configurable: bool = False,
-        workers: int = 32,
+        workers: int = DEFAULT_WORKERS,
         add_services: Callable[[grpc.Server], object] | None = None,
     ) -> None:
         if not isinstance(provider, Gate):
-            provider = Gate(provider, tokens=tokens_of(provider, tokens), configurable=configurable)
+            provider = Gate(
+                provider,
+                tokens=tokens_of(provider, tokens),
+                configurable=configurable,
+                turns=Turns(workers),
+            )
         self._gate = provider
         self._credentials = _credentials(tls_cert, tls_key)
-        self._workers = workers
         self._add_services = add_services
         self._server: grpc.Server | None = None
-        self._health = health.HealthServicer()
+        self._idlers = Idlers()
+        self._stopping = threading.Event()
+        self._standard = StandardServices(self._gate.is_ready, self._idlers, self._stopping)
         self.address = address
         """Where it listens. Once started, this has the real port."""
 
@@ -82,21 +99,16 @@ class Server:
         if self._server:
             return self
         address = self._checked_address()
+        # A thread is only a call's place to wait. The gate decides how many of them work.
+        threads = self._gate.turns.total + _MAX_WAITING_CALLS
+        # Let a request that is somewhat too large through, to be refused in our words.
+        largest = min(4 * self._gate.max_request_bytes, 2**31 - 1)
         server = grpc.server(
-            ThreadPoolExecutor(self._workers, thread_name_prefix="memory-grpc"),
-            handlers=[MemoryServices(self._gate)],
-            maximum_concurrent_rpcs=_MAX_CALLS_IN_PROGRESS,
-            options=[
-                ("grpc.so_reuseport", 0),
-                # Let a request that is somewhat too large through, to be refused in our words.
-                (
-                    "grpc.max_receive_message_length",
-                    min(4 * self._gate.max_request_bytes, 2**31 - 1),
-                ),
-                ("grpc.max_metadata_size", MAX_METADATA_BYTES),
-            ],
+            ThreadPoolExecutor(threads, thread_name_prefix="memory-grpc"),
+            handlers=[MemoryServices(self._gate, self._idlers), self._standard],
+            maximum_concurrent_rpcs=threads,
+            options=[*_CONNECTION_OPTIONS, ("grpc.max_receive_message_length", largest)],
         )
-        self._add_standard_services(server)
         if self._add_services:
             self._add_services(server)
         port = self._bind(server, address)
@@ -104,16 +116,17 @@ class Server:
         self.address = address if unix else f"{address.rpartition(':')[0]}:{port}"
         server.start()
         self._server = server
+        threading.Thread(target=self._drop_idlers, name="memory-idle", daemon=True).start()
         return self
 
     def mark_serving(self, service: str) -> None:
         """Have health checks answer SERVING for one more service name, until the server stops."""
-        self._health.set(service, health_pb2.HealthCheckResponse.SERVING)
+        self._standard.always_serving.add(service)
 
     def stop(self, grace: float = 10.0) -> None:
         """Refuse new calls, and give those in progress `grace` seconds to finish."""
         if self._server:
-            self._health.enter_graceful_shutdown()
+            self._stopping.set()
             self._server.stop(grace).wait()
 
     def wait(self) -> None:
@@ -147,14 +160,9 @@ class Server:
                 f"cannot listen on {address}; choose another address"
             ) from None
 
-    def _add_standard_services(self, server: grpc.Server) -> None:
-        names = [CORE_SERVICE.full_name, EXTENDED_SERVICE.full_name]
-        for name in names:
-            self.mark_serving(name)
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-        reflection.enable_server_reflection(
-            [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
-        )
+    def _drop_idlers(self) -> None:
+        while not self._stopping.wait(1):
+            self._idlers.drop_overdue()
 
 
 def serve(provider: MemoryProvider, address: str = DEFAULT_ADDRESS, **options: Any) -> None:
@@ -170,6 +178,8 @@ def _credentials(cert: _PathLike | None, key: _PathLike | None) -> grpc.ServerCr
 
 def _check_socket_is_free(path: str) -> None:
     """gRPC would take the path over from a live server."""
+    if not hasattr(socket, "AF_UNIX"):
+        raise FailedPrecondition(f"this system has no unix sockets; listen on {DEFAULT_ADDRESS}")
     with socket.socket(socket.AF_UNIX) as probe:
         probe.settimeout(1)
         if Path(path).is_socket():

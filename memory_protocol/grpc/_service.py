@@ -1,6 +1,6 @@
 """The handlers of both services. They translate; the gate decides."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -8,6 +8,7 @@ import grpc
 
 from memory_protocol._protocol.operations import OPERATIONS, Operation
 from memory_protocol._server.access import Gate, internal_error
+from memory_protocol._server.access._idle import Idlers
 from memory_protocol._wire import common_pb2, service_pb2
 from memory_protocol.errors import InvalidArgument, MemoryProtocolError, Unsupported
 from memory_protocol.grpc import _methods
@@ -17,15 +18,28 @@ from memory_protocol.grpc._status import set_status
 
 PROTOCOL_VERSION = 1
 
-_Metadata = Mapping[str, Any]
+
+class _Call:
+    """A call whose message may not have come yet."""
+
+    def __init__(self, messages: Iterator[bytes], context: grpc.ServicerContext) -> None:
+        self.messages = messages
+        self.context = context
+        self.metadata: dict[str, Any] = dict(context.invocation_metadata())
+        self.authorization: str | None = self.metadata.get(AUTHORIZATION)
 
 
 class MemoryServices(grpc.GenericRpcHandler):
-    """Takes requests as bytes, so that a malformed one gets our error and not grpcio's."""
+    """Takes requests as bytes, so that a malformed one gets our error and not grpcio's.
 
-    def __init__(self, gate: Gate) -> None:
+    On the wire a unary call is a stream of one message. Handling it as a stream lets the gate
+    refuse a stranger before the message is awaited, and puts a limit on that wait.
+    """
+
+    def __init__(self, gate: Gate, idlers: Idlers) -> None:
         self._gate = gate
-        answers: dict[str, Callable[[bytes, _Metadata], Any]] = {
+        self._idlers = idlers
+        answers: dict[str, Callable[[_Call], Any]] = {
             method.path: partial(self._operate, OPERATIONS[name], method)
             for name, method in (*_methods.CORE.items(), *_methods.EXTENDED.items())
         }
@@ -35,48 +49,50 @@ class MemoryServices(grpc.GenericRpcHandler):
         answers[_methods.DISCOVER] = self._discover
         answers[_methods.RENDER] = self._render
         self._handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
-            path: grpc.unary_unary_rpc_method_handler(partial(_handle, path, answer))
+            path: grpc.stream_unary_rpc_method_handler(partial(_handle, path, answer))
             for path, answer in answers.items()
         }
 
     def service(self, handler_call_details: grpc.HandlerCallDetails) -> Any:
         return self._handlers.get(handler_call_details.method)
 
-    def _operate(
-        self, operation: Operation, method: Method, data: bytes, metadata: _Metadata
-    ) -> Any:
-        read = partial(self._read, method, data, metadata)
-        result = self._gate.call(operation, read, metadata.get(AUTHORIZATION))
+    def _operate(self, operation: Operation, method: Method, call: _Call) -> Any:
+        read = partial(self._read, method, call)
+        result = self._gate.call(operation, read, call.authorization, call.context.is_active)
         return _response(method, result)
 
-    def _configure(self, data: bytes, metadata: _Metadata) -> Any:
-        read = partial(self._read, _methods.CONFIGURE, data, metadata)
-        self._gate.configure(read, metadata.get(AUTHORIZATION))
+    def _configure(self, call: _Call) -> Any:
+        self._gate.configure(partial(self._read, _methods.CONFIGURE, call), call.authorization)
         return _response(_methods.CONFIGURE, None)
 
-    def _get_capabilities(self, data: bytes, metadata: _Metadata) -> Any:
-        capabilities = self._gate.get_capabilities(metadata.get(AUTHORIZATION))
+    def _get_capabilities(self, call: _Call) -> Any:
+        capabilities = self._gate.get_capabilities(call.authorization)
         return _response(_methods.GET_CAPABILITIES, capabilities)
 
-    def _discover(self, data: bytes, metadata: _Metadata) -> Any:
-        capabilities = self._gate.get_capabilities(metadata.get(AUTHORIZATION))
+    def _discover(self, call: _Call) -> Any:
+        capabilities = self._gate.get_capabilities(call.authorization)
         return service_pb2.DiscoverResponse(extensions=capabilities.extensions)
 
-    def _describe(self, data: bytes, metadata: _Metadata) -> Any:
-        response = _response(_methods.DESCRIBE, self._gate.describe(metadata.get(AUTHORIZATION)))
+    def _describe(self, call: _Call) -> Any:
+        response = _response(_methods.DESCRIBE, self._gate.describe(call.authorization))
         response.producer.category = common_pb2.CATEGORY_MEMORY
         response.producer.protocol_version = PROTOCOL_VERSION
         return response
 
-    def _render(self, data: bytes, metadata: _Metadata) -> Any:
+    def _render(self, call: _Call) -> Any:
         raise Unsupported("this server does not render; show a record's content as text")
 
-    def _read(self, method: Method, data: bytes, metadata: _Metadata) -> Any:
+    def _read(self, method: Method, call: _Call) -> Any:
+        with self._idlers.holding(call.context.cancel):
+            try:
+                data = next(call.messages)
+            except (StopIteration, grpc.RpcError):
+                raise InvalidArgument("the call ended before its request came") from None
         if len(data) > (limit := self._gate.max_request_bytes):
             raise InvalidArgument(
                 f"the request is {len(data):,} bytes; this server's limit is {limit:,}, so split it"
             )
-        return method.read_request(data, **read_metadata(metadata))
+        return method.read_request(data, **read_metadata(call.metadata))
 
 
 def _response(method: Method, result: object) -> Any:
@@ -87,13 +103,13 @@ def _response(method: Method, result: object) -> Any:
 
 
 def _handle(
-    path: str, answer: Callable[[bytes, _Metadata], Any], data: bytes, context: grpc.ServicerContext
+    path: str,
+    answer: Callable[[_Call], Any],
+    messages: Iterator[bytes],
+    context: grpc.ServicerContext,
 ) -> bytes:
-    # A call can wait for a worker until its deadline has passed. Then it must change nothing.
-    if not context.is_active():
-        return b""
     try:
-        response: bytes = answer(data, dict(context.invocation_metadata())).SerializeToString()
+        response: bytes = answer(_Call(messages, context)).SerializeToString()
         return response
     except MemoryProtocolError as error:
         set_status(context, error)

@@ -1,8 +1,6 @@
 """The one check between a network door and a provider."""
 
-import logging
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -12,25 +10,24 @@ from memory_protocol import errors, model
 from memory_protocol._protocol.operations import Operation, Role, check_extensions
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._protocol.relay import Relay
+from memory_protocol._server.access._failures import for_client, log
 from memory_protocol._server.access._metrics import Metrics
 from memory_protocol._server.access._rate import RateLimit
+from memory_protocol._server.access._readiness import Readiness
 from memory_protocol._server.access._tokens import Token, Tokens
+from memory_protocol._server.access._turns import Turns
 from memory_protocol._support.address import is_loopback
 from memory_protocol.errors import MemoryProtocolError
 
 DEFAULT_MAX_REQUEST_BYTES = 8 << 20
 DEFAULT_RATE_LIMIT = 1000.0
+DEFAULT_WORKERS = 32
 _METRICS_NAMESPACE = "metrics"
 
-_log = logging.getLogger("memory_protocol.access")
 _RANK = {role: rank for rank, role in enumerate(Role)}
-# These errors are about the server and not the request, so their words may say where its data is.
-_SERVER_FAULTS = {
-    "UNAVAILABLE": "the store is unavailable; retry shortly",
-    "DATA_LOSS": "stored data cannot be read; the server's log has the cause",
-    "INTERNAL": "the provider failed; the server's log has the cause",
-}
 _Request = TypeVar("_Request", bound=model.Request)
+# The value of `Authorization`, or the token that `authenticate` has just found for it.
+Credential = str | Token | None
 
 
 class Gate:
@@ -50,10 +47,13 @@ class Gate:
         max_request_bytes: int = DEFAULT_MAX_REQUEST_BYTES,
         rate_limit: float | None = None,
         configurable: bool = False,
+        turns: Turns | None = None,
     ) -> None:
         if rate_limit is None:
             rate_limit = DEFAULT_RATE_LIMIT if tokens else 0
         self.provider = provider
+        self.is_ready = Readiness(provider)
+        self.turns = turns or Turns(DEFAULT_WORKERS)
         self._namespace = namespace
         self.max_request_bytes = max_request_bytes
         self._tokens = tokens
@@ -70,7 +70,7 @@ class Gate:
     def namespaces(self) -> list[str]:
         """The server's own, and those of the tokens in force."""
         tokens = self._tokens.all() if self._tokens else []
-        return sorted({self._namespace, *(t.namespace for t in tokens if not t.revoked_at)})
+        return sorted({self._namespace, *(t.namespace for t in tokens if t.is_in_force)})
 
     def check_exposure(self, host: str) -> None:
         """Every door calls this before it listens."""
@@ -80,7 +80,7 @@ class Gate:
                 "run `memp token create` first, or listen on 127.0.0.1"
             )
 
-    def authenticate(self, authorization: str | None) -> Token | None:
+    def authenticate(self, authorization: Credential) -> Token | None:
         """Refuse a bad `Authorization` value early. A gate without tokens returns None."""
         started = time.perf_counter()
         try:
@@ -92,9 +92,10 @@ class Gate:
         self,
         operation: Operation,
         request: model.Request | Callable[[], model.Request],
-        authorization: str | None,
+        authorization: Credential,
+        is_awaited: Callable[[], bool] = lambda: True,
     ) -> Any:
-        """Run one operation. Pass a function to have a request parsed only once it is admitted."""
+        """Run one operation. Pass a function to have a request read only once it is admitted."""
         with self._admitted(operation.name, operation.role, authorization) as token:
             request = self._in_namespace(request() if callable(request) else request, token)
             for field in operation.traits.get("reviewed", ()):
@@ -102,21 +103,24 @@ class Gate:
                     _require(Role.REVIEW, token, f"{operation.name} with {field}")
             if request.extensions_needed():
                 check_extensions(request, self.provider.get_capabilities().extensions)
-            result = operation.on(self.provider, request)
+            with self.turns.taken(request.namespace, costly=operation.traits.get("costly", False)):
+                if not is_awaited():
+                    raise errors.DeadlineExceeded("the client left before its call's turn came")
+                result = operation.on(self.provider, request)
             if operation.traits.get("budgeted"):
                 self._check_budget(request, result)
             return _concealed(operation, result) if token else result
 
-    def get_capabilities(self, authorization: str | None) -> model.Capabilities:
+    def get_capabilities(self, authorization: Credential) -> model.Capabilities:
         with self._admitted("get_capabilities", Role.READ, authorization):
             return self.provider.get_capabilities()
 
-    def describe(self, authorization: str | None) -> model.Description:
+    def describe(self, authorization: Credential) -> model.Description:
         with self._admitted("describe", Role.READ, authorization):
             return self.provider.describe()
 
     def configure(
-        self, read_request: Callable[[], model.ConfigureRequest], authorization: str | None
+        self, read_request: Callable[[], model.ConfigureRequest], authorization: Credential
     ) -> None:
         """Any setting might name another store, so by default only an empty Configure passes."""
         with self._admitted("configure", Role.READ, authorization) as token:
@@ -128,7 +132,7 @@ class Gate:
             if not token:  # Even an empty one might reset what all tenants share.
                 self.provider.configure(request)
 
-    def metrics(self, authorization: str | None) -> bytes:
+    def metrics(self, authorization: Credential) -> bytes:
         """The counts so far, in Prometheus's format. They cover all tenants, so none reads them."""
         token = self.authenticate(authorization)
         if token and token.namespace != _METRICS_NAMESPACE:
@@ -139,7 +143,7 @@ class Gate:
         return (self._metrics or Metrics()).render()
 
     @contextmanager
-    def _admitted(self, name: str, role: Role, authorization: str | None) -> Iterator[Token | None]:
+    def _admitted(self, name: str, role: Role, authorization: Credential) -> Iterator[Token | None]:
         started, token = time.perf_counter(), None
         try:
             token = self._token(authorization)
@@ -151,9 +155,11 @@ class Gate:
             raise self._failed(name, token, started, error) from None
         self._note(name, token, started, "OK")
 
-    def _token(self, authorization: str | None) -> Token | None:
+    def _token(self, authorization: Credential) -> Token | None:
         if not self._tokens:
             return None
+        if isinstance(authorization, Token):
+            return authorization
         scheme, _, secret = (authorization or "").strip().partition(" ")
         if scheme.lower() != "bearer":
             raise errors.Unauthenticated(
@@ -161,6 +167,8 @@ class Gate:
             )
         if not (token := self._tokens.verify(secret.strip())):
             raise errors.Unauthenticated("the token is unknown or revoked; ask for a new one")
+        if token.has_expired:
+            raise errors.Unauthenticated("the token has expired; ask for a new one")
         return token
 
     def _in_namespace(self, request: _Request, token: Token | None) -> _Request:
@@ -185,15 +193,7 @@ class Gate:
     def _failed(
         self, name: str, token: Token | None, started: float, error: Exception
     ) -> MemoryProtocolError:
-        if not isinstance(error, MemoryProtocolError):
-            error = internal_error(name, error)
-        elif error.code in _SERVER_FAULTS:
-            _log.warning("%s failed: %s", name, error)
-            if self._tokens:
-                error = _reworded(error, _SERVER_FAULTS[error.code])
-        elif self._tokens and isinstance(error, errors.FailedPrecondition):
-            for location in sorted(self._tokens.store.places().values(), key=len, reverse=True):
-                error = _reworded(error, str(error).replace(location, "the server's store"))
+        error = for_client(name, error, self._tokens.store if self._tokens else None)
         self._note(name, token, started, error.code)
         return error
 
@@ -201,13 +201,13 @@ class Gate:
         seconds = time.perf_counter() - started
         if self._metrics:
             self._metrics.count(name, code, seconds)
-        _log.info("%s %s %.1fms token=%s", name, code, seconds * 1000, token.id if token else "-")
+        log.info("%s %s %.1fms token=%s", name, code, seconds * 1000, token.id if token else "-")
 
 
 class Gated(Relay):
     """The gate's provider as one client has it, so that a door can hold a `Memory`."""
 
-    def __init__(self, gate: Gate, authorization: str | None) -> None:
+    def __init__(self, gate: Gate, authorization: Credential) -> None:
         self._gate = gate
         self._authorization = authorization
 
@@ -216,22 +216,6 @@ class Gated(Relay):
 
     def _call(self, operation: Operation, request: model.Request) -> Any:
         return self._gate.call(operation, request, self._authorization)
-
-
-def internal_error(name: str, error: Exception) -> MemoryProtocolError:
-    """Log where `error` came from, and leave out its message, which may quote a record."""
-    frames = traceback.extract_tb(error.__traceback__)
-    trail = " > ".join(f"{frame.filename}:{frame.lineno}" for frame in frames)
-    _log.error("%s raised %s at %s", name, type(error).__name__, trail)
-    return MemoryProtocolError(
-        f"the provider failed with {type(error).__name__}; the server's log says where"
-    )
-
-
-def _reworded(error: MemoryProtocolError, message: str) -> MemoryProtocolError:
-    ours = next(kind for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
-    reworded: MemoryProtocolError = ours(message)
-    return reworded
 
 
 def _require(role: Role, token: Token | None, what: str) -> None:

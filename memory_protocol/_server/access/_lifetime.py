@@ -1,26 +1,41 @@
 """What a server does besides answering: sleeping on a timer, and stopping when told."""
 
-import logging
+import math
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from memory_protocol._server.access._gate import Gate, internal_error
+from memory_protocol._server.access._failures import internal_error, log
+from memory_protocol._server.access._gate import Gate
 from memory_protocol.errors import MemoryProtocolError
 from memory_protocol.model import SleepRequest
 
-_log = logging.getLogger("memory_protocol.access")
+_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)
+]
+_WAKE_SECONDS = 0.25
+
+
+class _Stopping(threading.Event):
+    """Waits in short spells, since on Windows no signal's handler runs during a wait."""
+
+    def wait(self, timeout: float | None = None) -> bool:
+        end = time.monotonic() + (math.inf if timeout is None else timeout)
+        while not self.is_set() and (left := end - time.monotonic()) > 0:
+            super().wait(min(left, _WAKE_SECONDS))
+        return self.is_set()
 
 
 @contextmanager
 def stop_signal() -> Iterator[threading.Event]:
-    """An event that SIGINT or SIGTERM sets. Only the main thread can listen for those."""
-    stopping = threading.Event()
+    """An event that Ctrl-C or SIGTERM sets. Only the main thread can listen for those."""
+    stopping = _Stopping()
     on_main_thread = threading.current_thread() is threading.main_thread()
     previous = {
         number: signal.signal(number, lambda *_: stopping.set())
-        for number in ((signal.SIGINT, signal.SIGTERM) if on_main_thread else ())
+        for number in (_SIGNALS if on_main_thread else ())
     }
     try:
         yield stopping
@@ -50,6 +65,6 @@ def _logging_failure() -> Iterator[None]:
     try:
         yield
     except MemoryProtocolError as error:
-        _log.warning("sleep failed: %s", error)
+        log.warning("sleep failed: %s", error)
     except Exception as error:
         internal_error("sleep", error)

@@ -4,7 +4,7 @@ import json
 import re
 import secrets
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 
 from memory_protocol._engine.checked_store import checked
@@ -19,7 +19,7 @@ from memory_protocol.store import Entry, Selection, Store
 # A request's namespace cannot hold a control character, so no request reaches these entries.
 _NAMESPACE = "\x01access"
 _KIND = "token"
-_FORMAT = 1
+_FORMAT = 2
 _SECRET = re.compile(r"memp_(?P<id>[0-9a-f]{12})_[0-9a-f]{64}")
 
 
@@ -33,6 +33,15 @@ class Token:
     role: Role
     created_at: datetime
     revoked_at: datetime | None = None
+    expires_at: datetime | None = None
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
+
+    @property
+    def is_in_force(self) -> bool:
+        return not (self.revoked_at or self.has_expired)
 
 
 class Tokens:
@@ -41,24 +50,28 @@ class Tokens:
     def __init__(self, store: Store) -> None:
         self.store = checked(store)
 
-    def create(self, namespace: str, role: str, name: str = "") -> tuple[Token, str]:
+    def create(
+        self, namespace: str, role: str, name: str = "", lifetime: timedelta | None = None
+    ) -> tuple[Token, str]:
         """A new token and its secret, which cannot be read again."""
         Request(namespace=namespace)
         check_name(name, "name")
+        now = datetime.now(UTC)
         while True:
             token = Token(
                 id=secrets.token_hex(6),
                 name=name,
                 namespace=namespace,
                 role=member_of(Role, role, "role"),
-                created_at=datetime.now(UTC),
+                created_at=now,
+                expires_at=None if lifetime is None else now + lifetime,
             )
             secret = f"memp_{token.id}_{secrets.token_hex(32)}"
             if self.store.insert(_entry(token, _hash(secret))):
                 return token, secret
 
     def verify(self, secret: str) -> Token | None:
-        """The token in force that has this secret."""
+        """The token that has this secret, unless it is revoked."""
         match = _SECRET.fullmatch(secret)
         if not match or not (entry := self.store.get(_NAMESPACE, _KIND, match["id"])):
             return None
@@ -103,7 +116,8 @@ def _hash(secret: str) -> str:
 
 
 def _entry(token: Token, secret_hash: str) -> Entry:
-    body = {"format": _FORMAT, "sha256": secret_hash, **asdict(token)}
+    # A server that reads only format 1 would honour a token past its end, so it must refuse it.
+    body = {"format": _FORMAT if token.expires_at else 1, "sha256": secret_hash, **asdict(token)}
     return Entry.of(_NAMESPACE, _KIND, token.id, json.dumps(body, default=datetime.isoformat))
 
 
@@ -119,6 +133,7 @@ def _read(entry: Entry) -> tuple[Token, str]:
             role=Role(body["role"]),
             created_at=datetime.fromisoformat(body["created_at"]),
             revoked_at=body["revoked_at"] and datetime.fromisoformat(body["revoked_at"]),
+            expires_at=body.get("expires_at") and datetime.fromisoformat(body["expires_at"]),
         )
         return token, body["sha256"]
     except (ValueError, KeyError, TypeError) as error:

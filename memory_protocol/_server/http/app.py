@@ -19,16 +19,19 @@ from memory_protocol._server.http.endpoint import Endpoint, Visit
 from memory_protocol._server.http.openapi import openapi_document
 from memory_protocol._server.http.parsing import check_declared_body, read_body
 from memory_protocol._server.http.responses import error_response, json_response, refusal_response
-from memory_protocol.errors import MemoryProtocolError
+from memory_protocol.errors import MemoryProtocolError, SourceUnavailable
 
 ENDPOINTS = (*operations.ENDPOINTS, *spector.ENDPOINTS)
 
 _Handler = Callable[[Request], Awaitable[Response]]
 
 
-def build_app(gate: Gate, project: str, extra_routes: Sequence[BaseRoute] = ()) -> Starlette:
+def build_app(
+    gate: Gate, project: str, extra_routes: Sequence[BaseRoute] = (), *, behind_proxy: bool = False
+) -> Starlette:
     by_path: dict[str, dict[str, _Handler]] = {
         "/healthz": {"GET": _health},
+        "/readyz": {"GET": partial(_readiness, gate)},
         "/metrics": {"GET": partial(_metrics, gate)},
         "/openapi.json": {"GET": _openapi},
     }
@@ -37,7 +40,7 @@ def build_app(gate: Gate, project: str, extra_routes: Sequence[BaseRoute] = ()) 
         by_path.setdefault(endpoint.path, {})[endpoint.method] = handler
     app = Starlette(
         routes=[*(_route(path, handlers) for path, handlers in by_path.items()), *extra_routes],
-        middleware=[Middleware(SameOriginOnly, any_host=gate.requires_tokens)],
+        middleware=[Middleware(SameOriginOnly, any_host=gate.requires_tokens or behind_proxy)],
         exception_handlers={HTTPException: _unrouted},
     )
     app.router.redirect_slashes = False
@@ -61,15 +64,15 @@ def _route(path: str, handlers: dict[str, _Handler]) -> Route:
 
 
 async def _serve(endpoint: Endpoint, gate: Gate, project: str, request: Request) -> Response:
-    authorization = _authorization(request)
+    token = None
     if gate.requires_tokens:  # No stranger's body is read.
-        await run_in_threadpool(gate.authenticate, authorization)
+        token = await run_in_threadpool(gate.authenticate, _authorization(request))
     check_declared_body(request, gate.max_request_bytes)
     if request.query_params:
         raise HTTPException(400, "fields go in the JSON body, not in the URL")
     body = await read_body(request, gate.max_request_bytes)
     id = request.path_params.get("id", "")
-    visit = Visit(gate, project, authorization, request.headers, id, body)
+    visit = Visit(gate, project, token, request.headers, id, body)
     return await run_in_threadpool(lambda: json_response(endpoint.answer(visit), endpoint.status))
 
 
@@ -80,6 +83,12 @@ def _authorization(request: Request) -> str | None:
 
 async def _health(request: Request) -> Response:
     return json_response({"status": "ok"})
+
+
+async def _readiness(gate: Gate, request: Request) -> Response:
+    if not await run_in_threadpool(gate.is_ready):
+        raise SourceUnavailable("the store does not answer")
+    return await _health(request)
 
 
 async def _metrics(gate: Gate, request: Request) -> Response:

@@ -7,6 +7,8 @@ from memory_protocol._server.http.responses import error_response
 from memory_protocol._support.address import is_loopback
 from memory_protocol.errors import PermissionDenied
 
+_PROBES = ("/healthz", "/readyz")
+_FORWARDING = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _DEFAULT_HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -17,7 +19,7 @@ _DEFAULT_HEADERS = {
 
 
 class SameOriginOnly:
-    """Middleware. With `any_host`, tokens guard the data, so the server may go by any name."""
+    """Middleware. With `any_host`, tokens or a proxy guard the data, so it may go by any name."""
 
     def __init__(self, app: ASGIApp, *, any_host: bool) -> None:
         self._app = app
@@ -31,11 +33,12 @@ class SameOriginOnly:
                     headers.setdefault(name, value)
             await send(message)
 
-        objection = self._objection(scope["method"], Headers(scope=scope))
+        objection = self._objection(scope)
         app = error_response(PermissionDenied(objection)) if objection else self._app
         await app(scope, receive, send_with_headers)
 
-    def _objection(self, method: str, headers: Headers) -> str | None:
+    def _objection(self, scope: Scope) -> str | None:
+        headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         # A site can point its own name at 127.0.0.1, which makes this server its origin.
         if not self._any_host and not is_loopback(_without_port(host)):
@@ -43,9 +46,28 @@ class SameOriginOnly:
                 "without tokens this server answers only to localhost; "
                 "to serve another name, run `memp token create` and restart it"
             )
-        if _is_from_another_site(method, host, headers):
+        if not self._any_host and scope["path"] not in _PROBES and _is_proxied(scope, headers):
+            return (
+                "without tokens this server does not answer through a proxy; run `memp token "
+                "create` and restart it, or give --behind-proxy if the proxy checks who calls"
+            )
+        if _is_from_another_site(scope["method"], host, headers):
             return "a page from another origin may not call this server"
         return None
+
+
+def _is_proxied(scope: Scope, headers: Headers) -> bool:
+    """A proxy may put this server's own address in `Host`, whatever name the client used."""
+    as_nginx_does = scope["http_version"] == "1.0" and headers.get("connection") == "close"
+    origin = headers.get("origin", "http://localhost").partition("://")[2]
+    return (
+        as_nginx_does
+        or any(name in headers for name in _FORWARDING)
+        or (
+            headers.get("sec-fetch-site") == "same-origin"
+            and not is_loopback(_without_port(origin))
+        )
+    )
 
 
 def _is_from_another_site(method: str, host: str, headers: Headers) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from memory_protocol._server.access import Gate
+from memory_protocol._server.access import Gate, Token
 from memory_protocol._server.http.parsing import parse_object, without_nulls
 
 
@@ -13,7 +13,7 @@ class Visit(NamedTuple):
     gate: Gate
     project: str
     """The project of a request that names none."""
-    authorization: str | None
+    token: Token | None
     headers: Mapping[str, str]
     id: str
     """The path's `{id}`, if it has one."""

@@ -29,7 +29,7 @@ def _answer(operation: Operation, visit: Visit) -> object:
     return visit.gate.call(
         operation,
         lambda: _request(operation.request, visit.fields(), visit.project),
-        visit.authorization,
+        visit.token,
     )
 
 
@@ -64,7 +64,7 @@ def _caller(given: object, audit: object, project: str) -> model.Caller | None:
 
 
 def _about_provider(name: str, visit: Visit) -> object:
-    answer = getattr(visit.gate, name)(visit.authorization)
+    answer = getattr(visit.gate, name)(visit.token)
     if unknown := next(iter(visit.fields()), None):
         raise InvalidArgument(f"unknown field {unknown!r:.80}; {name} takes none")
     return answer

@@ -2,15 +2,19 @@
 
 import socket
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil
-from typing import Self
+from typing import Any, Self
 
 import uvicorn
+from anyio.to_thread import current_default_thread_limiter
 from starlette.routing import BaseRoute
+from starlette.types import ASGIApp
 
 from memory_protocol._server.access import Gate
+from memory_protocol._server.access._idle import MAX_IDLE, Idlers
 from memory_protocol._server.access._listening import PathLike, check_certificate, listen
+from memory_protocol._server.access._turns import MAX_QUEUED
 from memory_protocol._server.http.app import build_app
 from memory_protocol._support.address import join_address
 
@@ -22,6 +26,8 @@ class HttpServer:
         port: 0 picks a free one.
         project: The project of requests that name none.
         routes: Served after the API's, on the same origin. They are asked for no token.
+        behind_proxy: A proxy checks who calls, so answer it even without tokens.
+        wrap: Middleware around everything.
     """
 
     def __init__(
@@ -34,12 +40,14 @@ class HttpServer:
         tls_cert: PathLike | None = None,
         tls_key: PathLike | None = None,
         routes: Sequence[BaseRoute] = (),
+        behind_proxy: bool = False,
+        wrap: Callable[[ASGIApp], ASGIApp] = lambda app: app,
     ) -> None:
         check_certificate(tls_cert, tls_key)
         self._gate = gate
         self._host, self._port = host, port
         self._config = uvicorn.Config(
-            build_app(gate, project, routes),
+            wrap(build_app(gate, project, routes, behind_proxy=behind_proxy)),
             ssl_certfile=tls_cert,
             ssl_keyfile=tls_key,
             lifespan="off",
@@ -50,7 +58,7 @@ class HttpServer:
             access_log=False,  # A path may hold an id. The gate logs each call without one.
         )
         self._config.load()
-        self._server = uvicorn.Server(self._config)
+        self._server = _Uvicorn(self._config, threads=gate.turns.total + MAX_QUEUED + MAX_IDLE)
         self._thread: threading.Thread | None = None
         self.address = join_address(host, port)
         """Where it listens. Once started, this has the real port."""
@@ -87,3 +95,35 @@ class HttpServer:
 
     def __exit__(self, *exception: object) -> None:
         self.stop()
+
+
+class _Uvicorn(uvicorn.Server):
+    """uvicorn itself would wait for ever for a request that never comes, or never ends."""
+
+    def __init__(self, config: uvicorn.Config, threads: int) -> None:
+        super().__init__(config)
+        self._threads = threads
+        self._idlers = Idlers()
+        self._idle: dict[tuple[Any, Any], Any] = {}
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        # A thread is only a call's place to wait. The gate decides how many of them work.
+        current_default_thread_limiter().total_tokens = self._threads
+        await super().startup(sockets)
+
+    async def on_tick(self, counter: int) -> bool:
+        connections: set[Any] = self.server_state.connections
+        idle = {
+            (connection, exchange): connection.transport
+            for connection in connections
+            if not (exchange := connection.cycle)
+            or exchange.more_body
+            or exchange.response_complete
+        }
+        for key in self._idle.keys() - idle.keys():
+            self._idlers.discard(key)
+        for key, transport in idle.items():
+            self._idlers.add(key, transport.abort)
+        self._idle = idle
+        self._idlers.drop_overdue()
+        return await super().on_tick(counter)

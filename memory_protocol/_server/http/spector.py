@@ -118,7 +118,7 @@ def _memory(visit: Visit) -> Memory:
     """Each of Spector's agents is a session, with a working memory of its own."""
     agent = visit.headers.get("x-agent-id") or "spector"
     return Memory(
-        Gated(visit.gate, visit.authorization),
+        Gated(visit.gate, visit.token),
         model.Caller(project=visit.project, session=agent, writer=agent),
         namespace=visit.headers.get("x-spector-namespace") or model.DEFAULT_NAMESPACE,
     )

@@ -1,5 +1,5 @@
 """The web page of `memp ui`. It needs the `http` extra."""
 
-from memory_protocol._server.ui.server import ui_server
+from memory_protocol._server.ui.server import PageServer
 
-__all__ = ["ui_server"]
+__all__ = ["PageServer"]

@@ -10,6 +10,8 @@ from starlette.routing import Route
 from memory_protocol._client.memory import Memory
 from memory_protocol._server.access import Gate
 from memory_protocol._server.http import HttpServer
+from memory_protocol._server.ui.key import Key
+from memory_protocol._support.address import LOOPBACK
 from memory_protocol.model import to_json
 
 _STATIC = Path(__file__).with_name("static")
@@ -33,16 +35,37 @@ _POLICY = (
 _HEADERS = {"Content-Security-Policy": "; ".join(_POLICY), "Referrer-Policy": "no-referrer"}
 
 
-def ui_server(memory: Memory, port: int = 0) -> HttpServer:
-    """A loopback server, not yet started, whose page sees and writes as `memory` does."""
-    context = {"caller": to_json(memory.caller) | {"writer": "ui"}, "namespace": memory.namespace}
-    routes = [_route("/context.json", json.dumps(context).encode(), "application/json")]
-    for file in _STATIC.rglob("*"):
-        if media_type := _MEDIA_TYPES.get(file.suffix):
-            path = "/" + file.relative_to(_STATIC).as_posix().removesuffix("index.html")
-            routes.append(_route(path, file.read_bytes(), media_type))
-    gate = Gate(memory.provider, namespace=memory.namespace)
-    return HttpServer(gate, "127.0.0.1", port, project=memory.caller.project, routes=routes)
+class PageServer(HttpServer):
+    """A loopback server whose page sees and writes as `memory` does. Port 0 picks a free one."""
+
+    def __init__(self, memory: Memory, port: int = 0) -> None:
+        routes = [
+            _route(_path_of(file), file.read_bytes(), _MEDIA_TYPES[file.suffix])
+            for file in _STATIC.rglob("*")
+            if file.suffix in _MEDIA_TYPES
+        ]
+        self._key = Key(public={"/healthz", *(route.path for route in routes)})
+        context = {
+            "caller": to_json(memory.caller) | {"writer": "ui"},
+            "namespace": memory.namespace,
+        }
+        routes.append(_route("/context.json", json.dumps(context).encode(), "application/json"))
+        gate = Gate(memory.provider, namespace=memory.namespace)
+        project = memory.caller.project
+        super().__init__(gate, LOOPBACK, port, project=project, routes=routes, wrap=self._key.guard)
+
+    @property
+    def url(self) -> str:
+        """It holds the secret, so whoever has it has the store."""
+        return f"{super().url}/{self._key.secret}"
+
+    @property
+    def one_time_url(self) -> str:
+        return f"{super().url}/{self._key.ticket}"
+
+
+def _path_of(file: Path) -> str:
+    return "/" + file.relative_to(_STATIC).as_posix().removesuffix("index.html")
 
 
 def _route(path: str, body: bytes, media_type: str) -> Route:

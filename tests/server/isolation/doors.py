@@ -21,6 +21,7 @@ PROJECT = "shop"
 # The calls that are neither operations nor endpoints, with the request that each takes.
 OTHER_CALLS = {
     "GET /healthz": None,
+    "GET /readyz": None,
     "GET /metrics": None,
     "GET /openapi.json": None,
     "Configure": model.ConfigureRequest,

@@ -43,11 +43,11 @@ def expected_errors():
 
 @pytest.fixture
 def visit(browser, memory, expected_errors):
-    from memory_protocol._server.ui import ui_server
+    from memory_protocol._server.ui import PageServer
 
     errors, urls = [], []
     with ExitStack() as stack:
-        server = stack.enter_context(ui_server(memory))
+        server = stack.enter_context(PageServer(memory))
         page = stack.enter_context(browser.new_context()).new_page()
         page.on("console", lambda said: said.type == "error" and errors.append(said.text))
         page.on("pageerror", lambda error: errors.append(str(error)))
@@ -63,4 +63,4 @@ def visit(browser, memory, expected_errors):
 
         yield open_view
     assert [text for text in errors if not any(part in text for part in expected_errors)] == []
-    assert [url for url in urls if not url.startswith(f"{server.url}/")] == []
+    assert [url for url in urls if not url.startswith(f"http://{server.address}/")] == []

@@ -1,5 +1,7 @@
 // Calls to the HTTP API, as the caller that `memp ui` was started for.
 
+import { secret } from "./secret.js";
+
 export const server = { caller: null, namespace: "", capabilities: null };
 
 export const can = (extension) => server.capabilities.extensions.includes(extension);
@@ -33,7 +35,7 @@ const post = (operation, fields, signal) =>
 async function send(path, options = {}) {
   let response, body;
   try {
-    response = await fetch(path, options);
+    response = await fetch(`/${secret()}/${path}`, options);
     body = await response.json();
   } catch {
     options.signal?.throwIfAborted();
