@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from _thread import allocate_lock
-from collections import OrderedDict
+from collections import Counter
 
 from memory_protocol import model
 from memory_protocol._engine.workspace import Workspace
@@ -13,14 +13,23 @@ from memory_protocol.model import MemoryRecord, MemoryScope, MemoryType
 from memory_protocol.rules._limits import MAX_MESSAGE_BYTES, check_limits, message_bytes
 from memory_protocol.rules._visibility import owner_for
 
-_MAX_SESSIONS = 1000
+MAX_SESSIONS = 1000
+MAX_BYTES = 64 << 20
+
+_Ring = dict[str, tuple[model.WorkingItem, int]]
+"""By id, each item and its size, the oldest first."""
 
 
 class WorkingMemory:
-    """It lives in the provider's process. The least recently used session is dropped first."""
+    """It lives in the provider's process, and its two limits count all namespaces together.
+
+    Past one, the namespace that has the most loses its least recently used session.
+    """
 
     def __init__(self) -> None:
-        self._rings: dict[str, OrderedDict[str, dict[str, model.WorkingItem]]] = {}
+        self._rings: dict[str, dict[str, _Ring]] = {}
+        self._sessions: Counter[str] = Counter()
+        self._bytes: Counter[str] = Counter()
         self._lock = allocate_lock()
 
     def hold(self, workspace: Workspace, request: model.HoldRequest) -> model.WorkingItem:
@@ -31,12 +40,7 @@ class WorkingMemory:
             held_at=workspace.now,
         )
         check_limits(_as_record(item))
-        with self._lock:
-            ring = self._ring(workspace)
-            ring[item.id] = item
-            size = sum(message_bytes(_as_record(held)) for held in ring.values())
-            while len(ring) > workspace.policy.working_items or size > MAX_MESSAGE_BYTES:
-                size -= message_bytes(_as_record(ring.pop(next(iter(ring)))))
+        self._put(workspace, item)
         return item
 
     def list_held(
@@ -44,8 +48,8 @@ class WorkingMemory:
     ) -> model.ListHeldResult:
         session = owner_for(MemoryScope.SESSION, workspace.writer)
         with self._lock:
-            ring = self._rings.get(workspace.namespace, OrderedDict()).get(session, {})
-            return model.ListHeldResult(items=tuple(ring.values()))
+            ring = self._rings.get(workspace.namespace, {}).get(session, {})
+            return model.ListHeldResult(items=tuple(item for item, _ in ring.values()))
 
     def release(self, workspace: Workspace, request: model.ReleaseRequest) -> model.DeleteResult:
         self._take(workspace, request.id)
@@ -66,24 +70,54 @@ class WorkingMemory:
 
             return record(workspace, write)
         except BaseException:
-            with self._lock:
-                self._ring(workspace)[item.id] = item
+            self._put(workspace, item)
             raise
 
-    def _take(self, workspace: Workspace, id: str) -> model.WorkingItem:
+    def forget(self, namespace: str) -> None:
         with self._lock:
-            if item := self._ring(workspace).pop(id, None):
-                return item
-        raise NotFound(f"working memory holds no item {id!r:.220}")
+            for session in list(self._rings.get(namespace, ())):
+                self._detach(namespace, session)
 
-    def _ring(self, workspace: Workspace) -> dict[str, model.WorkingItem]:
+    def _put(self, workspace: Workspace, item: model.WorkingItem) -> None:
         session = owner_for(MemoryScope.SESSION, workspace.writer)
-        rings = self._rings.setdefault(workspace.namespace, OrderedDict())
-        ring = rings.setdefault(session, {})
-        rings.move_to_end(session)
-        if len(rings) > _MAX_SESSIONS:
-            rings.popitem(last=False)
+        with self._lock:
+            ring = self._detach(workspace.namespace, session)
+            ring[item.id] = item, message_bytes(_as_record(item))
+            while len(ring) > workspace.policy.working_items or _size(ring) > MAX_MESSAGE_BYTES:
+                del ring[next(iter(ring))]
+            self._attach(workspace.namespace, session, ring)
+            for used, limit in ((self._sessions, MAX_SESSIONS), (self._bytes, MAX_BYTES)):
+                while used.total() > limit:
+                    [(namespace, _)] = used.most_common(1)
+                    self._detach(namespace, next(iter(self._rings[namespace])))
+
+    def _take(self, workspace: Workspace, id: str) -> model.WorkingItem:
+        session = owner_for(MemoryScope.SESSION, workspace.writer)
+        with self._lock:
+            ring = self._detach(workspace.namespace, session)
+            taken = ring.pop(id, None)
+            self._attach(workspace.namespace, session, ring)
+        if not taken:
+            raise NotFound(f"working memory holds no item {id!r:.220}")
+        return taken[0]
+
+    def _attach(self, namespace: str, session: str, ring: _Ring) -> None:
+        if ring:
+            self._rings.setdefault(namespace, {})[session] = ring
+            self._sessions[namespace] += 1
+            self._bytes[namespace] += _size(ring)
+
+    def _detach(self, namespace: str, session: str) -> _Ring:
+        if ring := self._rings.get(namespace, {}).pop(session, {}):
+            self._sessions[namespace] -= 1
+            self._bytes[namespace] -= _size(ring)
+            if not self._sessions[namespace]:
+                del self._rings[namespace], self._sessions[namespace], self._bytes[namespace]
         return ring
+
+
+def _size(ring: _Ring) -> int:
+    return sum(size for _, size in ring.values())
 
 
 def _as_record(item: model.WorkingItem) -> MemoryRecord:

@@ -1,0 +1,12 @@
+"""Every kind of entry that the engine writes."""
+
+from memory_protocol.store._entry import RECORD
+from memory_protocol.store._settings import SETTINGS
+
+CHANGE = "change"
+RECEIPT = "receipt"
+SLEEP = "sleep"
+UNFINISHED = "unfinished"
+
+KINDS = (UNFINISHED, CHANGE, RECEIPT, SLEEP, RECORD, SETTINGS)
+"""In an order to erase them in: what is about a record goes before the record."""
