@@ -143,8 +143,12 @@ def _codec(hint: Any, wire: Descriptor, name: str) -> _Codec:
         hint = get_args(hint)[0]
     if get_origin(hint) is tuple:
         if wire.has_presence:
-            return _wrapped_list(hint, wire.message_type, name)
+            return _wrapped(hint, wire.message_type, name)
         return _list(_codec(get_args(hint)[0], wire, name))
+    if hint == Mapping[str, str]:
+        return (
+            _wrapped(hint, wire.message_type, name) if wire.has_presence else _Codec(dict, _pairs)
+        )
     if get_origin(hint) is Mapping:
         return _Codec(_struct, json_format.MessageToDict)
     if hint is datetime:
@@ -166,8 +170,8 @@ def _list(item: _Codec) -> _Codec:
     return _Codec(lambda items: [*map(write, items)], lambda items: tuple(map(read, items[:])))
 
 
-def _wrapped_list(hint: Any, wrapper: Descriptor, name: str) -> _Codec:
-    """A list inside a message of its own, which lets it be absent as well as empty."""
+def _wrapped(hint: Any, wrapper: Descriptor, name: str) -> _Codec:
+    """A list or a map inside a message of its own, which lets it be absent as well as empty."""
     (inner,) = wrapper.fields
     write, read = _codec(hint, inner, name)
     return _Codec(
@@ -211,6 +215,10 @@ def _timestamp(name: str) -> _Codec:
             raise InvalidArgument(f"{name} must be within the years 1 to 9999") from None
 
     return _Codec(write, read)
+
+
+def _pairs(pairs: Mapping[str, str]) -> dict[str, str]:
+    return dict(sorted(pairs.items()))  # The wire keeps no order.
 
 
 def _struct(values: Mapping[str, Any]) -> Struct:
