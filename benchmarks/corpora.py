@@ -64,3 +64,11 @@ def many_questions(data: Path) -> list[str]:
     questions = [q["text"] for corpus in conversations(data) for q in corpus.questions]
     random.Random(0).shuffle(questions)
     return questions
+
+
+def labelled(data: Path, folder: str, budget: int) -> Iterator[Corpus]:
+    """Each `NAME-records.jsonl` of a folder, with its `NAME-questions.jsonl`."""
+    for path in sorted((data / folder).glob("*-records.jsonl")):
+        name = path.name.removesuffix("-records.jsonl")
+        questions = read_rows(path.with_name(f"{name}-questions.jsonl"))
+        yield Corpus(name, questions, budget, read_rows(path))

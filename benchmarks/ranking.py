@@ -1,0 +1,130 @@
+"""Facts that changed, other languages, and what ranking them well costs on conversations.
+
+python benchmarks/ranking.py DATA [PART...] [--semantic] [--beside PYTHON]
+
+It uses only released names, so PYTHON may be an interpreter that has an earlier version.
+"""
+
+import argparse
+import subprocess
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import mean
+
+from corpora import Corpus, Row, conversations, labelled
+
+from memory_protocol import Memory
+
+Samples = Iterator[tuple[str, float]]
+OFFERED = 3
+
+
+@contextmanager
+def loaded(corpus: Corpus, semantic: bool) -> Iterator[Memory]:
+    now = corpus.now
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Memory.open(
+            f"sqlite:{folder}/m.db", project="benchmark", clock=lambda: now, semantic=semantic
+        ) as memory,
+    ):
+        memory.load(corpus.records)
+        yield memory
+
+
+def recalled(memory: Memory, question: Row, budget: int) -> list[str]:
+    return [record.id for record in memory.recall(question["text"], token_budget=budget).records]
+
+
+def changes(data: Path, semantic: bool) -> Samples:
+    for corpus in labelled(data, "changed-facts", 500):
+        with loaded(corpus, semantic) as memory:
+            for question in corpus.questions:
+                kind, current = question.get("kind", "tastes and goals"), set(question["current"])
+                known = current | set(question["stale"])
+                ranked = [id for id in recalled(memory, question, 4000) if id in known]
+                shown = known.intersection(recalled(memory, question, corpus.budget))
+                if kind == "past":
+                    yield "past: the answer is shown", bool(shown)
+                    continue
+                yield f"{kind}: the wrong record is first", bool(set(ranked[:1]) - current)
+                yield f"{kind}: it is shown alone", bool(shown) and current.isdisjoint(shown)
+
+
+def offers(data: Path, semantic: bool) -> Samples:
+    """Writes the records in time order, and looks at what is offered for each."""
+    for corpus in labelled(data, "changed-facts", 0):
+        replaces: dict[str, set[str]] = defaultdict(set)
+        for question in corpus.questions:
+            if question.get("kind", "changed") == "changed":
+                for id in question["current"]:
+                    replaces[id].update(question["stale"])
+        involved = set(replaces).union(*replaces.values())
+        name = "code" if corpus.name == "code" else "tastes and goals"
+        with loaded(corpus._replace(records=[]), semantic) as memory:
+            for record in sorted(corpus.records, key=lambda record: record["created_at"]):
+                if record["id"] in replaces or name == "code":
+                    similar = memory.similar(record["content"], type=record["type"])
+                    offered = {older.id for older in similar.may_supersede[:OFFERED]}
+                    yield f"{name}: a write is called a duplicate", bool(similar.duplicates)
+                    if wanted := replaces.get(record["id"]):
+                        yield f"{name}: the replaced record is offered", bool(offered & wanted)
+                    elif record["id"] not in involved:
+                        yield f"{name}: offers for a write that replaces nothing", len(offered)
+                memory.load([record])
+
+
+def evidence(name: str, memory: Memory, corpus: Corpus) -> Samples:
+    for question in corpus.questions:
+        if wanted := set(question["evidence"]):
+            ids = recalled(memory, question, corpus.budget)
+            yield f"{name}: evidence recall", len(wanted.intersection(ids)) / len(wanted)
+            yield f"{name}: evidence is first", not wanted.isdisjoint(ids[:1])
+
+
+def languages(data: Path, semantic: bool) -> Samples:
+    for corpus in labelled(data, "languages", 1000):
+        with loaded(corpus, semantic) as memory:
+            yield from evidence(corpus.name, memory, corpus)
+
+
+def locomo(data: Path, semantic: bool) -> Samples:
+    for corpus in conversations(data):
+        with loaded(corpus, semantic) as memory:
+            yield from evidence("LoCoMo", memory, corpus)
+
+
+def sleep(data: Path, semantic: bool) -> Samples:
+    for corpus in conversations(data):
+        with loaded(corpus, semantic) as memory:
+            memory.sleep()
+            yield from evidence("LoCoMo after a sleep", memory, corpus)
+
+
+PARTS = {part.__name__: part for part in (changes, offers, languages, locomo, sleep)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(PARTS)}")
+    parser.add_argument("--semantic", action="store_true", help="measure with the model")
+    parser.add_argument("--beside", metavar="PYTHON", help="then measure with this interpreter")
+    arguments = parser.parse_args()
+    for part in arguments.parts or PARTS:
+        figures = defaultdict(list)
+        for name, value in PARTS[part](arguments.data, arguments.semantic):
+            figures[name].append(value)
+        for name, values in sorted(figures.items()):
+            print(f"{name:62} {mean(values):.3f} of {len(values)}", flush=True)
+    if arguments.beside:
+        print(f"\nWith {arguments.beside}:", flush=True)
+        same = [arguments.data, *arguments.parts, *["--semantic"] * arguments.semantic]
+        subprocess.run([arguments.beside, __file__, *same], check=True)
+
+
+if __name__ == "__main__":
+    main()
