@@ -1,97 +1,176 @@
 """The one tokenizer that every provider searches with.
 
-Stores keep its output, so a change here is a change of their format.
+A word gives one term whatever stands around it, so its exact form is always found. Outside English
+it also gives its *family*: the start of its stem and a star, which its other forms share.
+
+Stores keep the output, so a change here is a change of their format.
 """
 
 import re
-import unicodedata
-from functools import lru_cache
-from itertools import chain, groupby
+from collections.abc import Collection, Iterator
+from functools import cache, lru_cache
+from itertools import accumulate, chain, groupby
 
 from memory_protocol.rules._english import BASE_FORMS, STOP_WORDS
-from memory_protocol.rules._unicode import normalized
+from memory_protocol.rules._function_words import IN_OTHER_SCRIPTS
+from memory_protocol.rules._languages import (
+    LATIN_LANGUAGES,
+    Guess,
+    guess_language,
+    language_by_script,
+    script_of,
+    stem,
+)
+from memory_protocol.rules._unicode import plain_words, unaccented
 
+FAMILY = "*"
+_FAMILY_LETTERS = 5
+_LONGEST_SYLLABLE = 7
 _MAX_TERM_CHARACTERS = 64
-_ASCII_WORD = re.compile(r"\w+", re.ASCII)
+# In text from `plain_words`. C++ and C# keep their signs, and 1.2.3 and 7,500 their points.
+_WORD = re.compile(
+    r"[^\0-/:-@\[-^`{-\x7f]+"
+    r"(?:(?<=\d)(?:[.,]\d\w*)+|(?:\+\+|#)(?![A-Za-z]))?"
+)
 _IDENTIFIER_PART = re.compile(r"[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[a-z]+\d*|[A-Z]\d*|\d+[a-z]*")
+_NUMBER = r"(\d+(?:[.,]\d+)+)"
 
 # Scripts that are written without spaces (or, in Korean, with particles attached).
-_UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
+_SYLLABIC = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL")
+_ALPHABETIC = ("THAI", "LAO", "KHMER", "MYANMAR")
 _ONE_CHARACTER_WORDS = ("CJK", "HANGUL")
-_UNDECOMPOSED = dict(zip("øØłŁđĐı", "oOlLdDi", strict=True))
-
-try:
-    from Stemmer import Stemmer
-
-    _stem = Stemmer("english", 0).stemWord
-except ImportError:  # Where PyStemmer has no wheel: the same algorithm, in Python.
-    from snowballstemmer.english_stemmer import EnglishStemmer
-
-    def _stem(word: str) -> str:
-        return str(EnglishStemmer().stemWord(word))  # It has state, so threads cannot share one.
+# An Arabic word inflects within, by its long vowels, as well as at both ends.
+_ARABIC_AFFIXES = "^(?:[وفبك]?ال|لل)|[اويىةء]"
 
 
 def index_terms(text: str) -> list[str]:
-    """The terms of `text`, repeats included: stems, parts of identifiers, CJK bigrams."""
-    return _terms(text, single_characters=True)
+    """The terms of `text`, repeats included: stems, families, parts of identifiers, CJK bigrams."""
+    words, guess = _read(text)
+    terms = list(chain.from_iterable(map(_indexed, words)))
+    if guess.languages or not text.isascii():
+        terms += _families(words, guess.languages)
+    return terms
 
 
 def query_terms(text: str) -> list[str]:
     """The distinct terms to look for. Any text is a valid query; none of it is syntax."""
-    return list(dict.fromkeys(_terms(text, single_characters=False)))
+    return list(dict.fromkeys(chain.from_iterable(map(_sought, _read(text)[0]))))
 
 
-def _terms(text: str, single_characters: bool) -> list[str]:
+def query_families(text: str) -> list[str]:
+    """The families to look for besides. A short note's language is a guess, so each is tried."""
+    words, guess = _read(text)
+    return list(dict.fromkeys(_families(words, () if guess.is_english else LATIN_LANGUAGES)))
+
+
+def is_english(terms: Collection[str]) -> bool:
+    """Whether these index terms are of English text, give or take some names."""
+    foreign = sum(not term.isascii() or term.endswith(FAMILY) for term in terms)
+    return 4 * foreign <= len(terms)
+
+
+def _read(text: str) -> tuple[list[str], Guess]:
+    """The words that may name a topic, as they are spelled, and their language."""
     if text.isascii():
-        return list(chain.from_iterable(map(_word_terms, _ASCII_WORD.findall(text))))
-    terms: list[str] = []
-    folded = normalized("NFKD", text).translate(_FOLDED)
-    for word in normalized("NFC", folded).split():
-        if word.isascii():
-            terms += _word_terms(word)
-            continue
-        for script, characters in groupby(word, _unspaced_script):
-            run = "".join(characters)
-            if not script:
-                terms += _word_terms(run)
-                continue
-            terms += (run[i : i + 2] for i in range(len(run) - 1))
-            if script in _ONE_CHARACTER_WORDS and (single_characters or len(run) == 1):
-                terms += run
-    return terms
+        words = _WORD.findall(text)
+    else:
+        words = list(chain.from_iterable(map(_runs, _WORD.findall(plain_words(text)))))
+    guess = guess_language(words)
+    if dropped := guess.function_words:
+        # One in capitals is an abbreviation.
+        words = [w for w in words if w.lower() not in dropped or (w.isupper() and len(w) > 1)]
+    return words, guess
 
 
-def _word_terms(word: str) -> tuple[str, ...]:
-    return _short_word_terms(word[:_MAX_TERM_CHARACTERS])
-
-
-@lru_cache(maxsize=1 << 16)
-def _short_word_terms(word: str) -> tuple[str, ...]:
-    parts = _IDENTIFIER_PART.findall(word) if word.isascii() else word.split("_")
-    whole = word.replace("_", "")
-    forms = (form.casefold() for form in ([whole, *parts] if len(parts) > 1 else [whole]))
-    return tuple(_stem(BASE_FORMS.get(f, f)) for f in forms if f and f not in STOP_WORDS)
+def _runs(word: str) -> list[str]:
+    if word.isascii():
+        return [word]
+    return ["".join(run) for _, run in groupby(word, _unspaced_script)]
 
 
 @lru_cache(maxsize=1 << 16)
 def _unspaced_script(character: str) -> str:
-    name = unicodedata.name(character, "")
-    return next((script for script in _UNSPACED if name.startswith(script)), "")
+    return script if (script := script_of(character)) in _SYLLABIC + _ALPHABETIC else ""
 
 
-class _Folding(dict[int, str]):
-    """A translation table that drops accents and turns all but letters and digits into spaces."""
+def _indexed(word: str) -> tuple[str, ...]:
+    return _terms(word, True) if len(word) > _MAX_TERM_CHARACTERS else _known_terms(word, True)
 
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        if 0x300 <= code <= 0x36F or 0xFE00 <= code <= 0xFE0F or code == 0xAD:
-            folded = ""
-        elif character == "_" or unicodedata.category(character)[0] in "LNM":
-            folded = _UNDECOMPOSED.get(character, character)
+
+def _sought(word: str) -> tuple[str, ...]:
+    return _terms(word, False) if len(word) > _MAX_TERM_CHARACTERS else _known_terms(word, False)
+
+
+def _terms(word: str, with_parts: bool) -> tuple[str, ...]:
+    """A record also gives the parts that a query could name alone: `1.2` of `1.2.3`."""
+    if script := _unspaced_script(word[0]):
+        pieces = _pieces(word, script, with_parts)
+        return tuple(piece for piece in pieces if piece not in _other_function_words())
+    word = word[:_MAX_TERM_CHARACTERS]
+    if (bare := word.rstrip("+#")) != word:
+        is_a_name = bare.isascii() and bare.isalpha() and len(bare) == 1
+        return (word.lower(),) if is_a_name else _terms(bare, with_parts) if bare else ()
+    if "." in word or "," in word:
+        return tuple(_number_terms(word, with_parts))
+    if language := language_by_script(word):
+        parts = [part for part in word.lower().split("_") if part]
+        kept = (part for part in parts if part not in _other_function_words())
+        return tuple(unaccented(stem(part, language)).casefold() for part in kept)
+    word = unaccented(word)
+    parts = _IDENTIFIER_PART.findall(word) if word.isascii() else word.split("_")
+    whole = word.replace("_", "")
+    forms = (form.casefold() for form in ([whole, *parts] if len(parts) > 1 else [whole]))
+    return tuple(stem(BASE_FORMS.get(f, f), "english") for f in forms if f and f not in STOP_WORDS)
+
+
+_known_terms = lru_cache(maxsize=1 << 16)(_terms)
+
+
+def _pieces(run: str, script: str, with_parts: bool) -> Iterator[str]:
+    """Pairs of characters, or threes where a character is only a letter."""
+    usual = min(3 if script in _ALPHABETIC else 2, len(run))
+    shortest = 1 if script in _ONE_CHARACTER_WORDS else 2
+    for size in range(usual, shortest - 1, -1)[: None if with_parts else 1]:
+        yield from (run[i : i + size] for i in range(len(run) - size + 1))
+
+
+def _number_terms(word: str, with_parts: bool) -> Iterator[str]:
+    """`python3.12` is `python` and `3.12`, `v1.2` is `1.2`, and `7,500` is `7500`."""
+    word = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", word)
+    for n, piece in enumerate(re.split(_NUMBER, word)):
+        if n % 2 and "." in piece and "," not in piece:
+            starts = list(accumulate(piece.split("."), "{}.{}".format))
+            yield from starts if with_parts else starts[-1:]
         else:
-            folded = " "
-        self[code] = folded
-        return folded
+            for part in re.findall(r"\w+", piece):
+                yield from _terms(part, with_parts) if part.lower() != "v" else ()
 
 
-_FOLDED = _Folding()
+def _families(words: list[str], latin: tuple[str, ...]) -> Iterator[str]:
+    """`latin` has the languages to read words in Latin letters as."""
+    for word in words:
+        if (latin or not word.isascii()) and len(word) <= _MAX_TERM_CHARACTERS:
+            yield from _word_families(word, latin)
+
+
+@lru_cache(maxsize=1 << 16)
+def _word_families(word: str, latin: tuple[str, ...]) -> tuple[str, ...]:
+    is_identifier = re.search(r"[\d_+#]|[a-z][A-Z]", word)
+    if is_identifier or _unspaced_script(word[0]) or not _indexed(word):
+        return ()
+    word = word.replace("İ", "i").lower()
+    languages = [by_script] if (by_script := language_by_script(word)) else latin
+    roots = dict.fromkeys(_root(word, language) for language in languages)
+    return tuple(root + FAMILY for root in roots if len(root) > 1)
+
+
+def _root(word: str, language: str) -> str:
+    if language == "vietnamese":  # It never inflects, and its accents tell words apart.
+        return word if len(word) <= _LONGEST_SYLLABLE else ""
+    root = unaccented(stem(word, language)).casefold()
+    return (re.sub(_ARABIC_AFFIXES, "", root) if language == "arabic" else root)[:_FAMILY_LETTERS]
+
+
+@cache
+def _other_function_words() -> frozenset[str]:
+    return frozenset(plain_words(IN_OTHER_SCRIPTS).split())

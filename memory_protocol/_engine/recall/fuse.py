@@ -12,12 +12,13 @@ from memory_protocol._engine.semantic.catch_up import embed_missing
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import FailedPrecondition, SourceUnavailable
 from memory_protocol.model import RecallRequest
-from memory_protocol.rules._terms import query_terms
+from memory_protocol.rules._terms import query_families, query_terms
 from memory_protocol.store._entry import Card, Selection
 from memory_protocol.store._matches import TermStatistics, VectorMatches
 
 _READ_CHARACTERS = 20_000
 _SOUGHT_TERMS = 256
+_FAMILY_EMPHASIS = 0.9
 # A long record's vector sums up more words than a query can share with it.
 _VECTOR_SHARE, _LONG_VECTOR_SHARE = 0.4, 0.5
 _LONG_TERMS = 60
@@ -38,7 +39,9 @@ def matches_for(workspace: Workspace, selection: Selection, request: RecallReque
     query = _readable(request.query)
     terms = query_terms(query)
     del terms[_SOUGHT_TERMS // 2 : max(len(terms), _SOUGHT_TERMS) - _SOUGHT_TERMS // 2]
-    cards, statistics = workspace.store.search_text(selection, emphasis := widened(terms))
+    families = query_families(query)[:_SOUGHT_TERMS]
+    emphasis = dict.fromkeys(families, _FAMILY_EMPHASIS) | widened(terms)
+    cards, statistics = workspace.store.search_text(selection, emphasis)
     periods, undated = periods_in(query, workspace.local_now)
     dated = [card for period in periods for card in _written_in(workspace, selection, period)]
     nearest = _nearest(workspace, selection, query)
@@ -46,7 +49,7 @@ def matches_for(workspace: Workspace, selection: Selection, request: RecallReque
     candidates = Candidates()
     is_long = statistics.total_length > _LONG_TERMS * statistics.records
     vector_share = (_LONG_VECTOR_SHARE if is_long else _VECTOR_SHARE) if nearest else 0.0
-    _add_text(candidates, [*cards, *dated], terms, statistics, 1 - vector_share)
+    _add_text(candidates, [*cards, *dated], terms + families, statistics, 1 - vector_share)
     if nearest:
         _add_vectors(candidates, nearest, vector_share)
     if request.strict:

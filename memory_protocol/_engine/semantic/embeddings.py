@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from _thread import allocate_lock
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, Protocol
 
 from memory_protocol._support.extras import require_extra
 from memory_protocol._support.log import warn
 from memory_protocol.errors import FailedPrecondition, MemoryProtocolError
 from memory_protocol.model import MemoryRecord
+from memory_protocol.rules._terms import is_english
 
 
 class Embedder(Protocol):
-    """Anything that maps text to vectors, so that near meanings have a high cosine."""
+    """Anything that maps text to vectors, so that near meanings have a high cosine.
+
+    If it has a true `english_only` attribute, texts in other languages are compared by words alone.
+    """
 
     @property
     def name(self) -> str:
@@ -61,6 +65,14 @@ class Embeddings:
             f"{name!r}; `memp model catch-up` or StoreProvider.catch_up() makes them anew"
         )
         return ""
+
+    def understands(self, terms: Collection[str]) -> bool:
+        """Whether to trust the vector of a text with these index terms.
+
+        To a model that knows only English, all texts in another language are alike.
+        """
+        english_only = self.is_local_model or getattr(self._embedder, "english_only", False)
+        return not english_only or is_english(terms)
 
     def warn_once(self, message: str) -> None:
         if message not in self._warned:
