@@ -72,6 +72,8 @@ class Extension(StrEnum):
     HISTORY = "history"
     DETAILS = "details"
     COGNITION = "cognition"
+    TIME = "time"
+    METADATA = "metadata"
 
 
 _Member = TypeVar("_Member", bound=StrEnum)
