@@ -15,7 +15,13 @@ from memory_protocol._cli.options import add_shared_options
 # Group, then command, then `module` or `module:attribute`.
 COMMANDS = {
     "Write": {"record": "writing", "update": "writing", "delete": "writing"},
-    "Read": {"recall": "reading", "get": "reading", "list": "reading:list_", "links": "reading"},
+    "Read": {
+        "recall": "reading",
+        "context": "context",
+        "get": "reading",
+        "list": "reading:list_",
+        "links": "reading",
+    },
     "Review": dict.fromkeys(("approve", "reject", "changes", "undo"), "review"),
     "Weigh": dict.fromkeys(
         ("reinforce", "pin", "unpin", "archive", "restore", "supersede", "explain"), "weighing"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from memory_protocol import model
 from memory_protocol._client.resolver import ProviderOptions, identity, open_provider
+from memory_protocol._engine.context.offering import WithContext
 from memory_protocol._protocol.operations import check_extensions
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._support.log import warn
@@ -238,6 +239,24 @@ class Memory:
             turn_id=self.caller.turn,
         )
         return self.provider.recall(request)
+
+    def context(
+        self, query: str | None = None, *, token_budget: int = 0, seen: Names = (), **filters: Any
+    ) -> model.ContextResult:
+        """What `recall` finds, with the same `filters`, as text for a prompt: `str()` gives it.
+
+        All of the text is within `token_budget`. `seen` takes the `marks` of earlier results.
+        """
+        request = self._request(
+            model.ContextRequest,
+            query=query or "",
+            token_budget=token_budget or 0,
+            seen=seen,
+            session_id=self.caller.session,
+            turn_id=self.caller.turn,
+            **filters,
+        )
+        return WithContext(self.provider).context(request)
 
     def get(self, id: str, *, as_link: bool = False) -> MemoryRecord:
         """One record. With `as_link`, an alias or a title finds it too, as `[[id]]` would."""

@@ -124,6 +124,11 @@ class StoreProvider(Relay):
 
         return model.Description(name=self.store.name, version=version("memory-protocol"))
 
+    def context(self, request: model.ContextRequest) -> model.ContextResult:
+        from memory_protocol._engine.context.composing import compose
+
+        return compose(self, request, self._options.count_tokens)
+
     def catch_up(
         self,
         namespace: str = DEFAULT_NAMESPACE,

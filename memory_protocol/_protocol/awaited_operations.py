@@ -15,6 +15,7 @@ class AwaitedOperations:
     reject_record = awaited(MemoryProvider.reject_record)
     move_project = awaited(MemoryProvider.move_project)
     find_similar = awaited(MemoryProvider.find_similar)
+    context = awaited(MemoryProvider.context)
     list_links = awaited(MemoryProvider.list_links)
     export_records = awaited(MemoryProvider.export_records)
     import_records = awaited(MemoryProvider.import_records)

@@ -90,6 +90,10 @@ class MemoryProvider(ABC):
     def find_similar(self, request: model.FindSimilarRequest) -> model.FindSimilarResult:
         """Find records that say nearly the same as some text."""
 
+    @optional(Extension.CONTEXT, Role.READ, budgeted=True)
+    def context(self, request: model.ContextRequest) -> model.ContextResult:
+        """Return what Recall finds as text for a prompt, within the budget. Change nothing."""
+
     @optional(Extension.LINKS, Role.READ, costly=True)
     def list_links(self, request: model.ListLinksRequest) -> model.ListLinksResult:
         """Return one page of links, each resolved or dangling."""

@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from memory_protocol._wire import cognition_pb2 as memory__protocol_dot_v1_dot_cognition__pb2
+from memory_protocol._wire import context_pb2 as memory__protocol_dot_v1_dot_context__pb2
 from memory_protocol._wire import core_pb2 as memory__protocol_dot_v1_dot_core__pb2
 from memory_protocol._wire import extensions_pb2 as memory__protocol_dot_v1_dot_extensions__pb2
 from memory_protocol._wire import service_pb2 as memory__protocol_dot_v1_dot_service__pb2
@@ -103,6 +104,11 @@ class MemoryServiceStub(object):
                 '/memory_protocol.v1.MemoryService/FindSimilar',
                 request_serializer=memory__protocol_dot_v1_dot_extensions__pb2.FindSimilarRequest.SerializeToString,
                 response_deserializer=memory__protocol_dot_v1_dot_extensions__pb2.FindSimilarResponse.FromString,
+                _registered_method=True)
+        self.Context = channel.unary_unary(
+                '/memory_protocol.v1.MemoryService/Context',
+                request_serializer=memory__protocol_dot_v1_dot_context__pb2.ContextRequest.SerializeToString,
+                response_deserializer=memory__protocol_dot_v1_dot_context__pb2.ContextResponse.FromString,
                 _registered_method=True)
         self.ListLinks = channel.unary_unary(
                 '/memory_protocol.v1.MemoryService/ListLinks',
@@ -304,6 +310,15 @@ class MemoryServiceServicer(object):
         """The `search` extension.
 
         Find records that say nearly the same as some text.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Context(self, request, context):
+        """The `context` extension.
+
+        Return what Recall finds as text for a prompt, within the budget. Change nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -523,6 +538,11 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.FindSimilar,
                     request_deserializer=memory__protocol_dot_v1_dot_extensions__pb2.FindSimilarRequest.FromString,
                     response_serializer=memory__protocol_dot_v1_dot_extensions__pb2.FindSimilarResponse.SerializeToString,
+            ),
+            'Context': grpc.unary_unary_rpc_method_handler(
+                    servicer.Context,
+                    request_deserializer=memory__protocol_dot_v1_dot_context__pb2.ContextRequest.FromString,
+                    response_serializer=memory__protocol_dot_v1_dot_context__pb2.ContextResponse.SerializeToString,
             ),
             'ListLinks': grpc.unary_unary_rpc_method_handler(
                     servicer.ListLinks,
@@ -939,6 +959,33 @@ class MemoryService(object):
             '/memory_protocol.v1.MemoryService/FindSimilar',
             memory__protocol_dot_v1_dot_extensions__pb2.FindSimilarRequest.SerializeToString,
             memory__protocol_dot_v1_dot_extensions__pb2.FindSimilarResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Context(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memory_protocol.v1.MemoryService/Context',
+            memory__protocol_dot_v1_dot_context__pb2.ContextRequest.SerializeToString,
+            memory__protocol_dot_v1_dot_context__pb2.ContextResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -8,6 +8,7 @@ import collections.abc
 import grpc
 import grpc.aio
 import memory_protocol._wire.cognition_pb2
+import memory_protocol._wire.context_pb2
 import memory_protocol._wire.core_pb2
 import memory_protocol._wire.extensions_pb2
 import memory_protocol._wire.service_pb2
@@ -109,6 +110,15 @@ class MemoryServiceStub:
     """The `search` extension.
 
     Find records that say nearly the same as some text.
+    """
+
+    Context: grpc.UnaryUnaryMultiCallable[
+        memory_protocol._wire.context_pb2.ContextRequest,
+        memory_protocol._wire.context_pb2.ContextResponse,
+    ]
+    """The `context` extension.
+
+    Return what Recall finds as text for a prompt, within the budget. Change nothing.
     """
 
     ListLinks: grpc.UnaryUnaryMultiCallable[
@@ -340,6 +350,15 @@ class MemoryServiceAsyncStub:
     """The `search` extension.
 
     Find records that say nearly the same as some text.
+    """
+
+    Context: grpc.aio.UnaryUnaryMultiCallable[
+        memory_protocol._wire.context_pb2.ContextRequest,
+        memory_protocol._wire.context_pb2.ContextResponse,
+    ]
+    """The `context` extension.
+
+    Return what Recall finds as text for a prompt, within the budget. Change nothing.
     """
 
     ListLinks: grpc.aio.UnaryUnaryMultiCallable[
@@ -593,6 +612,17 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         """The `search` extension.
 
         Find records that say nearly the same as some text.
+        """
+
+    @abc.abstractmethod
+    def Context(
+        self,
+        request: memory_protocol._wire.context_pb2.ContextRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[memory_protocol._wire.context_pb2.ContextResponse, collections.abc.Awaitable[memory_protocol._wire.context_pb2.ContextResponse]]:
+        """The `context` extension.
+
+        Return what Recall finds as text for a prompt, within the budget. Change nothing.
         """
 
     @abc.abstractmethod

@@ -63,6 +63,13 @@ class Converter:
             for field in fields(model)
             if (default := _default(field)) is not MISSING
         }
+        # A request that extends another holds that one's message, and so lists no field twice.
+        self._bases = {
+            wire.name: converter(base, wire.message_type)
+            for base in model.__bases__
+            for wire in descriptor.fields
+            if wire.message_type and wire.message_type.name == base.__name__
+        }
         for wire in descriptor.fields:
             if (name := _CORE_NAMES.get(wire.name, wire.name)) in self._hints:
                 self._plan(name, wire)
@@ -93,6 +100,8 @@ class Converter:
             if (item or (name in sent_when_empty and item is not None)) and name in writers:
                 wire_name, write = writers[name]
                 found[wire_name] = write(item) if write else item
+        for wire_name, base in self._bases.items():
+            found[wire_name] = base.to_fields(value)
         return found
 
     def to_message(self, value: object) -> Any:
@@ -124,6 +133,8 @@ class Converter:
                     member_of(hint, "unspecified", name)
                 raise InvalidArgument(f"{name} is missing")
         if self._is_request:
+            for wire_name, base in self._bases.items():
+                values |= vars(base.from_message(getattr(message, wire_name)))
             return self._model(**values | others)
         # Only requests check themselves, and a frozen __init__ costs more than all the rest.
         value = object.__new__(self._model)

@@ -6,6 +6,7 @@ from memory_protocol._support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from memory_protocol.model._cognition import *  # noqa: F403
+    from memory_protocol.model._context import *  # noqa: F403
     from memory_protocol.model._extensions import *  # noqa: F403
     from memory_protocol.model._json import *  # noqa: F403
     from memory_protocol.model._policy import *  # noqa: F403
@@ -22,6 +23,7 @@ else:
         "._record",
         "._request",
         "._reads",
+        "._context",
         "._json",
         "._policy",
         "._writes",

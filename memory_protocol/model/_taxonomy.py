@@ -74,6 +74,7 @@ class Extension(StrEnum):
     COGNITION = "cognition"
     TIME = "time"
     METADATA = "metadata"
+    CONTEXT = "context"
 
 
 _Member = TypeVar("_Member", bound=StrEnum)

@@ -23,7 +23,7 @@ def context(reply):
 
 
 def ids(reply):
-    return re.findall(r'<memp-record id="(.*?)"', context(reply))
+    return re.findall(r"^\[(\S+) \d{4}-", context(reply), re.MULTILINE)
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_a_conversation_starts_with_standing_memory(notes, hook):
     reply = hook(source="startup")
     assert reply["hookSpecificOutput"]["hookEventName"] == "SessionStart"
     assert sorted(ids(reply)) == ["charts", "style", "webhooks"]
-    assert re.search(r'id="webhooks" .* age="\d+ minutes?" origin="cli"', context(reply))
+    assert re.search(rf"\[webhooks \d{{4}}-\d\d-\d\d\] {ANSWER}", context(reply))
     assert hook(QUESTION) == hook(source="resume") == {}
     assert len(ids(hook(hook_event_name="SubagentStart"))) == 3
 
@@ -76,7 +76,7 @@ def test_a_huge_store_gives_a_small_start_that_names_what_is_left_out(store, hoo
     )
     text = context(hook())
     assert 1000 < count_tokens(text) <= 2000
-    assert re.search(r'<memp-left-out count="\d\d".*\n"t\d+": "T\d+"', text)
+    assert re.search(r"\n\[t\d+\] .*\n\(\d\d more not shown\)", text)
     assert hook(source="resume") == {}
     widest = context(hook(None, "--budget=99999", session_id="two"))
     assert len(text) < len(widest.encode("utf-16-le")) // 2 <= 10_000
@@ -204,11 +204,12 @@ def test_it_works_where_there_is_no_fork(notes, hook):
     assert hook(QUESTION, python=python) == {}
 
 
-def test_a_provider_that_cannot_search_says_so_once(core_only, hook):
+def test_a_provider_that_cannot_search_is_searched_for_it(core_only, hook):
     core_only.record(ANSWER, type="user", id="webhooks")
-    assert ids(hook()) == ["webhooks"]
-    assert "'search' extension" in hook(QUESTION)["systemMessage"]
-    assert hook(QUESTION) == {}
+    core_only.record("The user prefers short replies.", type="user", id="style")
+    assert sorted(ids(hook())) == ["style", "webhooks"]
+    assert ids(hook(QUESTION, session_id="two")) == ["webhooks"]
+    assert hook("write a haiku about autumn", session_id="three") == {}
 
 
 @pytest.mark.parametrize("scheme", ["file", "sqlite"])

@@ -58,7 +58,7 @@ def agent(store):
 
 
 def ids(text):
-    return re.findall(r'<memp-record id="(.*?)"', text)
+    return re.findall(r"^\[(\S+) \d{4}-", text, re.MULTILINE)
 
 
 @pytest.mark.parametrize(("mode", "year"), [("legacy", "2025"), ("auto", "2026")])
@@ -154,7 +154,7 @@ def test_search_keeps_its_budget_and_get_reaches_what_is_too_long(agent, store):
     assert count_tokens(found) <= 500
     assert [record.id for record in store.list() if record.usage] == ids(found)[:1]
     names = agent("search", names_only=True)
-    assert (ids(names), names.count(" tokens)")) == ([], 61)
+    assert (ids(names), names.count("\n[")) == ([], 61)
 
     parts, more = [], ["", "0"]
     while more:
@@ -217,7 +217,7 @@ def test_a_core_only_provider_degrades_in_plain_words(core_only, memp):
         assert list(agent.tools()) == ["remember", "search", "get", "forget"]
         assert "not looked for" in agent("remember", text=FACT, type="user", id="Rule")
         found = agent("search", query="deploys")
-        assert ("query was not applied" in found, ids(found)) == (True, ["rule"])
+        assert (ids(found), agent("search", query="kiwi")) == (["rule"], "No notes match.")
         updated = agent("remember", text="New.", id="Rule")
         assert ("cannot be undone" in updated, FACT in updated) == (True, True)
         assert "'details' extension" in agent.refused("remember", text="x", type="user", tags=["a"])

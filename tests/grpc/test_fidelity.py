@@ -18,7 +18,7 @@ def exchanges(operation, sample, count):
     random = Random(operation.name)
     for _ in range(count):
         request = sample(operation.request, random)
-        if operation.name == "recall":
+        if operation.traits.get("budgeted"):
             request = replace(request, token_budget=2**62)
         yield request, sample(operation.result, random)
 
@@ -54,7 +54,7 @@ def test_capabilities_and_settings_cross(provider, stack):
         scopes=(),
         ratification=True,
         settings=(model.Setting(name="n", type="list_string", required=True, default_json=""),),
-        extensions=(model.Extension.SAFE_WRITES,),
+        extensions=(model.Extension.SAFE_WRITES, model.Extension.CONTEXT),
     )
     server = stack.enter_context(Server(provider, "127.0.0.1:0", configurable=True))
     client = stack.enter_context(GrpcProvider(server.address))

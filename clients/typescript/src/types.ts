@@ -22,6 +22,8 @@ export interface Operations {
   move_project: { request: MoveProjectRequest; result: CountResult };
   /** Look for records of one type and scope that say nearly what `content` says. Role: read. */
   find_similar: { request: FindSimilarRequest; result: FindSimilarResult };
+  /** Ask for what a Recall would find, as text for a prompt. The budget covers all of the text. With `strict`, a strong match is shown, a weaker one is pointed to, and else there is no text. Role: read. */
+  context: { request: ContextRequest; result: ContextResult };
   /** List the links from and to one record or, with no id, all links. Role: read. */
   list_links: { request: ListLinksRequest; result: ListLinksResult };
   /** Read one page of what the caller sees. With no caller: everything, side entries too. Role: read. */
@@ -151,6 +153,55 @@ export interface Cluster {
   lesson: MemoryRecord | null;
 }
 
+/** A record that a text shows or points to. */
+export interface ContextNote {
+  id: string;
+  shown: Extent;
+}
+
+/** Ask for what a Recall would find, as text for a prompt. The budget covers all of the text. With `strict`, a strong match is shown, a weaker one is pointed to, and else there is no text. */
+export interface ContextRequest {
+  namespace?: string;
+  /** Who is calling. Its project defaults to the server's. */
+  caller?: Caller | null;
+  token_budget?: number;
+  types?: Array<MemoryType>;
+  scopes?: Array<MemoryScope>;
+  include_pending?: boolean;
+  files_touched?: Array<string>;
+  /** By default the caller's session. */
+  session_id?: string;
+  /** By default the caller's turn. */
+  turn_id?: string;
+  working_directory?: string;
+  model_target?: ModelTarget | null;
+  query?: string;
+  tags?: Array<string>;
+  sectors?: Array<Sector>;
+  since?: string | null;
+  until?: string | null;
+  strict?: boolean;
+  explain?: boolean;
+  include_archived?: boolean;
+  /** The `marks` of earlier results that the model still has. What they showed is left out. */
+  seen?: Array<string>;
+  /** Act as no caller, and so see the records of every project and session. */
+  audit?: boolean;
+}
+
+/** Text for a prompt, which `str()` gives too, and what it holds. */
+export interface ContextResult {
+  /** Empty when there is nothing to say. */
+  text: string;
+  tokens: number;
+  /** In the order of the text. */
+  notes: Array<ContextNote>;
+  /** How many matches have none of their text here, those that are pointed to included. */
+  left_out_count: number;
+  /** Opaque fingerprints of what the text holds, for a later request's `seen`. */
+  marks: Array<string>;
+}
+
 /** How many records have one type or sector. */
 export interface Count {
   name: string;
@@ -236,7 +287,10 @@ export interface ExportResult {
 }
 
 /** What a provider may offer beyond the core. */
-export type Extension = "caller" | "namespace" | "search" | "safe_writes" | "transfer" | "links" | "history" | "details" | "cognition";
+export type Extension = "caller" | "namespace" | "search" | "safe_writes" | "transfer" | "links" | "history" | "details" | "cognition" | "context";
+
+/** How much of a record a text holds. */
+export type Extent = "whole" | "part" | "pointer";
 
 /** Why a request failed. */
 export interface Failure {

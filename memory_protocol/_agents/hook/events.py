@@ -9,17 +9,15 @@ from memory_protocol._agents.hook import replies
 from memory_protocol._agents.hook.options import Options
 from memory_protocol._agents.hook.shown import Shown
 from memory_protocol._agents.host import announce_session, host_directory
-from memory_protocol._agents.page import MIN_BUDGET, Page, ranked_page, standing_page
 from memory_protocol._client.memory import Memory
 from memory_protocol._client.resolver import identity, local_path, no_store_at, store_url
-from memory_protocol.errors import Unsupported
+from memory_protocol._engine.context.composing import MIN_BUDGET
 
 # The host shows at most 10,000 characters, and a token is four bytes.
 _MAX_BUDGET = 2500
 _QUERY_CHARACTERS = 8000
 _EMBEDDED_PER_PROMPT = 32
 _START, _SUBAGENT, _PROMPT = "SessionStart", "SubagentStart", "UserPromptSubmit"
-_NO_SEARCH = "/no-search"
 
 
 def respond(
@@ -54,17 +52,14 @@ def respond(
         catch_up_limit=_EMBEDDED_PER_PROMPT,
     )
     afterwards.enter_context(memory)
-    budget = min(options.budget, _MAX_BUDGET)
-    if name != _PROMPT:
-        page = standing_page(lambda tokens: memory.recall(token_budget=tokens), budget)
-    else:
-        try:
-            page = _relevant(memory, prompt, budget, shown)
-        except Unsupported as error:
-            reply = replies.NOTHING if shown.knows(_NO_SEARCH) else replies.failure(error)
-            return reply, lambda: shown.add_notice(_NO_SEARCH)
-    text = (page := shown.news_in(page)).text()
-    return replies.context(name, text) if text else replies.NOTHING, lambda: shown.add(page)
+    said = memory.context(
+        _readable(prompt) if name == _PROMPT else None,
+        token_budget=min(options.budget, _MAX_BUDGET),
+        strict=True,
+        seen=shown.marks,
+    )
+    reply = replies.context(name, said.text) if said else replies.NOTHING
+    return reply, lambda: shown.add(said.marks)
 
 
 def _check_place(url: str) -> None:
@@ -73,15 +68,10 @@ def _check_place(url: str) -> None:
         raise no_store_at(path)
 
 
-def _relevant(memory: Memory, prompt: str, budget: int, shown: Shown) -> Page:
-    if len(prompt) > _QUERY_CHARACTERS:  # A pasted log: the question comes before or after it.
-        prompt = f"{prompt[: _QUERY_CHARACTERS // 2]}\n{prompt[-_QUERY_CHARACTERS // 2 :]}"
-    return ranked_page(
-        lambda tokens: memory.recall(prompt, token_budget=tokens, strict=True),
-        budget,
-        unseen=shown.unseen,
-        seen_tokens=shown.tokens,
-    )
+def _readable(prompt: str) -> str:
+    """A long prompt's two ends: the question comes before or after a pasted log."""
+    half = _QUERY_CHARACTERS // 2
+    return prompt if len(prompt) <= _QUERY_CHARACTERS else f"{prompt[:half]}\n{prompt[-half:]}"
 
 
 def _text(event: dict[str, Any], field: str) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from memory_protocol._agents.page import MIN_BUDGET
+from memory_protocol._engine.context.composing import MIN_BUDGET
 
 # Hosts warn about a result of 10,000 tokens.
 MAX_BUDGET = 8000

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from memory_protocol._agents.frame import quoted
 from memory_protocol._client.memory import Memory
+from memory_protocol._engine.context.frame import quoted
 from memory_protocol.errors import MemoryProtocolError, NotFound
 from memory_protocol.model import Extension, MemoryRecord
 from memory_protocol.rules import slugify
@@ -39,8 +39,8 @@ class Door:
                 raise NotFound(f"{error}; did you mean {quoted(meant.id)}?") from None
             raise
 
-    def note_use(self, record: MemoryRecord) -> None:
+    def note_use(self, id: str) -> None:
         """A store that refuses this, as it does for a reader's token, can still be read."""
         if not self.read_only and Extension.COGNITION in self.extensions:
             with suppress(MemoryProtocolError):
-                self.memory.reinforce(record.id)
+                self.memory.reinforce(id)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from memory_protocol._agents.frame import holds_frame, quoted
 from memory_protocol._agents.mcp.arguments import (
     MAX_BUDGET,
     Crystallize,
@@ -11,14 +10,14 @@ from memory_protocol._agents.mcp.arguments import (
     Supersede,
 )
 from memory_protocol._agents.mcp.door import Door
-from memory_protocol._agents.page import fit
+from memory_protocol._engine.context.composing import listed
+from memory_protocol._engine.context.frame import holds_frame, quoted
 from memory_protocol._support.secrets import refuse_secrets
 from memory_protocol.errors import InvalidArgument, InvalidType, NotFound
 from memory_protocol.model import (
     Extension,
     MemoryRecord,
     MemoryType,
-    RecallResult,
     RecordResult,
     RecordStatus,
 )
@@ -139,4 +138,4 @@ def _way_back(door: Door, before: MemoryRecord) -> str:
 
 
 def _listed(records: Sequence[MemoryRecord], budget: int = _CANDIDATES_BUDGET) -> str:
-    return fit(RecallResult(records=tuple(records)), budget).text()
+    return listed(records, budget)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from memory_protocol import errors, model
+from memory_protocol._engine.context.offering import WithContext
 from memory_protocol._protocol.operations import Operation, Role, check_extensions
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._protocol.relay import Relay
@@ -51,7 +52,7 @@ class Gate:
     ) -> None:
         if rate_limit is None:
             rate_limit = DEFAULT_RATE_LIMIT if tokens else 0
-        self.provider = provider
+        self.provider = WithContext(provider)
         self.is_ready = Readiness(provider)
         self.turns = turns or Turns(DEFAULT_WORKERS)
         self._namespace = namespace

@@ -110,7 +110,7 @@ def _values(own, other):
         **dict.fromkeys(("content", "text"), texts),
         **dict.fromkeys(("project", "old_project"), ("blog", "theirs")),
         **dict.fromkeys(("title", "idempotency_key"), ("zanzibar",)),
-        **dict.fromkeys(("tags", "files_touched"), (["zanzibar"], ["ops"])),
+        **dict.fromkeys(("tags", "files_touched", "seen"), (["zanzibar"], ["ops"])),
         "new_project": [PROJECT],
         "session_id": [CALLER.session],
         "caller": [{"project": "theirs"}],
