@@ -42,7 +42,8 @@ _yes = click.option("--yes", "-y", is_flag=True, help="Don't ask first, as it do
 @_review
 def mcp(read_only: bool, review: bool) -> None:
     """Serve memory to an MCP client, over standard input and output."""
-    from memory_protocol._agents.mcp import serve
+    from memory_protocol._agents.mcp.stdio import serve
+    from memory_protocol._agents.mcp.tools import Toolbox
 
     chosen = settings()
     serve(
@@ -53,8 +54,7 @@ def mcp(read_only: bool, review: bool) -> None:
             namespace=chosen.namespace,
             semantic=chosen.semantic,
         ),
-        read_only=read_only,
-        review=review,
+        Toolbox(read_only, review),
     )
 
 

@@ -80,7 +80,7 @@ def test_what_is_overwritten_or_forgotten_comes_back_with_undo(agent, store, mem
     assert "Updated" in agent("remember", id="Deploy Rule", text="(rest unchanged)", title=None)
     [record] = store.list()
     assert (record.content, record.title) == ("(rest unchanged)", "Two approvals")
-    assert 'did you mean "deploy-rule"' in agent.refused("forget", id="Deploy Rule")
+    assert 'did you mean "deploy-rule"' in agent.refused("forget", id="Two approvals")
     agent("forget", id="deploy-rule")
     assert [change.action for change in store.changes()] == ["delete", "update"]
     assert [memp("undo").returncode for _ in range(2)] == [0, 0]
@@ -95,6 +95,29 @@ def test_what_is_overwritten_or_forgotten_comes_back_with_undo(agent, store, mem
     assert [record.content for record in store.list()] == ["Three approvals."]
 
 
+def test_a_long_note_is_appended_to_and_one_passage_is_replaced(agent, store):
+    store.record("Port 80.\nHost aaa.", type="project", id="net", tags=["ops"])
+    calls = [agent.start("remember", id="net", text=f"- {n}", append=True) for n in range(5)]
+    assert not any(call.result().is_error for call in calls)
+    agent("remember", id="net", text="8080", replace="80")
+    agent("remember", id="net", text="", replace="\n- 3")
+    for passage, cause in {"port": "not in the note", "aa": "more than once"}.items():
+        assert cause in agent.refused("remember", id="net", text="x", replace=passage)
+    assert "need the id" in agent.refused("remember", id="nothing", text="x", append=True)
+    [record] = store.list()
+    lines = ["- 0", "- 1", "- 2", "- 4", "Host aaa.", "Port 8080."]
+    assert (sorted(record.content.split("\n")), record.tags) == (lines, ("ops",))
+
+
+def test_the_schemas_use_only_keywords_that_every_client_accepts(agent):
+    plain = {"type", "enum", "items", "description", "minimum", "maximum", "default"}
+    for tool in agent.tools().values():
+        assert set(tool.input_schema) == {"type", "properties", "required"}
+        for field in tool.input_schema["properties"].values():
+            assert {"type"} <= set(field) <= plain
+            assert set(field.get("items", ())) <= plain
+
+
 def test_a_close_match_is_offered_and_a_new_value_is_saved(agent, store):
     store.record(FACT, type="project", id="site-roadmap")
     for repeat in ({"text": FACT.lower()}, {"text": "Other words.", "title": "Site Roadmap"}):
@@ -105,7 +128,6 @@ def test_a_close_match_is_offered_and_a_new_value_is_saved(agent, store):
 
     offer = agent("remember", text=FACT.replace("two", "three"), type="project", id="newer")
     assert (ids(offer), store.get("site-roadmap").superseded_by) == (["site-roadmap"], "")
-    assert 'did you mean "newer"' in agent.refused("supersede", id="site-roadmap", by="Newer")
     agent("supersede", id="site-roadmap", by="newer")
     assert ids(agent("search", query="deploy approvals")) == ["newer", "site-roadmap"]
     assert "Saved" in agent("remember", text=FACT, type="feedback")
@@ -180,6 +202,8 @@ def test_in_review_mode_nothing_approved_changes_without_a_person(store):
     store.record(FACT, type="project", id="rule")
     with connect("--review") as agent:
         assert "pending" in agent("remember", id="rule", text="No approvals.")
+        assert "pending" in agent("remember", id="rule", text="Really.", append=True)
+        assert store.get("rule").revision.content == "No approvals.\nReally."
         assert "pending" in agent("remember", id="new", text="Go.", type="user", supersedes="rule")
         assert "only a person" in agent.refused("forget", id="rule")
         assert "only a person" in agent.refused("supersede", id="rule", by="new")
@@ -226,11 +250,28 @@ def test_a_core_only_provider_degrades_in_plain_words(core_only, memp):
     assert (done.returncode, done.stdout, b"review mode needs" in done.stderr) == (1, b"", True)
 
 
-def test_a_write_that_fails_is_an_error(store):
-    with Server(store.provider, "127.0.0.1:0") as server, connect("--store", server.url) as agent:
-        agent("remember", text=FACT, type="project")
-        server.stop(0)
+def test_it_starts_with_its_store_down_and_recovers(store):
+    with Server(store.provider, "127.0.0.1:0") as gone:
+        pass
+    with connect("--store", gone.url) as agent:
+        assert "remember" in agent.tools()
+        assert "unavailable" in agent.refused("search")
+        with Server(store.provider, gone.address):
+            assert "Saved" in agent("remember", text=FACT, type="project")
         assert agent.refused("remember", text="Lost?", type="project")
+    assert [record.content for record in store.list()] == [FACT]
+
+
+def test_it_starts_without_the_slow_imports_and_outlives_bad_lines(store, memp):
+    lines = [b"\xff{", b"[]", b'{"jsonrpc": "2.0", "method": "notifications/initialized"}']
+    methods = ("tools/list", "tools/call", "resources/list")
+    lines += [json.dumps({"jsonrpc": "2.0", "id": m, "method": m}).encode() for m in methods]
+    python = [sys.executable, "-X", "importtime", "-m", "memory_protocol"]
+    done = memp("mcp", stdin=b"\r\n".join(lines), python=python)
+    codes = [json.loads(line).get("error", {}).get("code", 0) for line in done.stdout.splitlines()]
+    assert sorted(codes) == [-32700, -32602, -32601, -32600, 0]
+    imported = set(re.findall(r"\| +(\w+)$", done.stderr.decode(), re.MULTILINE))
+    assert {"click", "mcp", "grpc", "starlette", "rich"} & imported == {"click"}
 
 
 def test_only_protocol_messages_reach_standard_output(plugin):

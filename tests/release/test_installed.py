@@ -54,7 +54,6 @@ def test_the_main_job(tmp_path, source):
     assert [record["id"] for record in recalled] == ["payment-webhooks"]
     assert run(programs / "python", "-c", SERVE_AND_CALL, cwd=tmp_path).stdout == "episodic\n"
     for extra, command in {
-        "mcp": ["mcp"],
         "http": ["ui", "--no-open"],
         "conformance": ["certify", "memory:"],
         "postgres": ["status", "--store", "postgresql:///unused"],

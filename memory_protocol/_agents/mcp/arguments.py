@@ -12,10 +12,6 @@ MAX_BUDGET = 8000
 Type = Literal["user", "feedback", "project", "reference"]
 Scope = Literal["session", "project", "global"]
 Id = Annotated[str, Field(min_length=1, description="A record's id, as search shows it.")]
-Text = Annotated[
-    str,
-    Field(pattern=r"\S", description="The whole note, in Markdown. [[id]] links to another."),
-]
 Title = Annotated[str | None, Field(description="A few words to list it by.")]
 AllowSecret = Annotated[
     bool,
@@ -44,11 +40,12 @@ class Remember(Arguments):
     Don't save the state of the current task, guesses, secrets, or what you have just recalled.
     Write one fact per note, so that it makes sense on its own, with dates rather than "tomorrow".
 
-    To update a note, give its id and the whole new text. If a note already says the same, nothing
-    is saved and you are shown it: leave it, or update it.
+    To update a note, give its id and the whole new text; for a small change, use append or
+    replace. If a note already says the same, nothing is saved and you are shown it: leave it, or
+    update it.
     """
 
-    text: Text
+    text: str = Field(description="The whole note, in Markdown. [[id]] links to another.")
     type: Type | None = Field(None, description="Required for a new note. It never changes.")
     scope: Scope | None = Field(
         None,
@@ -56,6 +53,10 @@ class Remember(Arguments):
         "The default is global for type user, and else project. It never changes.",
     )
     id: str = Field("", description="The note to update, or else a name for the new one.")
+    append: bool = Field(False, description="Add text as a new last line of the note with this id.")
+    replace: str = Field(
+        "", description="An exact passage, found once in the note with this id, to swap for text."
+    )
     title: Title = None
     summary: str | None = Field(None, description="One line that says when it is useful.")
     tags: list[str] | None = None
@@ -120,7 +121,7 @@ class Crystallize(Arguments):
     It is linked to them, and takes the place of any lesson that was extracted from them.
     """
 
-    text: Text
+    text: str = Field(pattern=r"\S", description="The lesson, in Markdown.")
     sources: list[str] = Field(min_length=1, description="The episodes' ids, from clusters.")
     title: Title = None
     allow_secret: AllowSecret = False

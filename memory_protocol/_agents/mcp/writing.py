@@ -1,6 +1,7 @@
 """The tools that write."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from memory_protocol._agents.mcp.arguments import (
     MAX_BUDGET,
@@ -10,6 +11,7 @@ from memory_protocol._agents.mcp.arguments import (
     Supersede,
 )
 from memory_protocol._agents.mcp.door import Door
+from memory_protocol._client.editing import edit
 from memory_protocol._engine.context.composing import listed
 from memory_protocol._engine.context.frame import holds_frame, quoted
 from memory_protocol._support.secrets import refuse_secrets
@@ -29,8 +31,14 @@ def remember(door: Door, asked: Remember) -> str:
     _check_for_secrets(asked)
     if holds_frame(asked.text):
         raise InvalidArgument("text holds notes that were just recalled: save only what is new")
+    if not (asked.text.strip() or asked.replace):
+        raise InvalidArgument("text: it is empty")
+    if asked.append and asked.replace:
+        raise InvalidArgument("give append or replace, not both")
     if existing := door.find(asked.id):
         return _update(door, asked, existing)
+    if asked.append or asked.replace:
+        raise NotFound("append and replace need the id of a saved note")
     if asked.expected_version:
         raise NotFound("expected_version was given, but no note has that id: it may be deleted")
     if not asked.type:
@@ -101,7 +109,10 @@ def _update(door: Door, asked: Remember, record: MemoryRecord) -> str:
         raise InvalidArgument(
             f"nothing was saved: supersedes is for a new note, and {quoted(record.id)} exists"
         )
-    result = door.memory.update(
+    change: Callable[..., RecordResult] = door.memory.update
+    if asked.append or asked.replace:
+        change = partial(edit, door.memory, replacing=asked.replace, review=door.review)
+    result = change(
         record.id,
         asked.text,
         title=asked.title,
@@ -116,11 +127,7 @@ def _update(door: Door, asked: Remember, record: MemoryRecord) -> str:
 
 def _check_for_secrets(asked: Remember | Crystallize) -> None:
     if not asked.allow_secret:
-        fields = {
-            name: "\n".join(value) if isinstance(value, list) else value
-            for name, value in asked
-            if isinstance(value, str | list)
-        }
+        fields = asked.model_dump(exclude={"replace"})  # Taking a secret out is welcome.
         override = "Only if the user says to store it anyway, repeat with allow_secret=true."
         refuse_secrets(fields, override=override)
 
