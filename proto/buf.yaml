@@ -12,3 +12,6 @@ lint:
 breaking:
   use:
     - FILE
+  # A number was reserved here only because the host's field was left out.
+  ignore_only:
+    RESERVED_MESSAGE_NO_DELETE: [pluggableharness/kernel]

@@ -11,6 +11,7 @@ import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.message
 import memory_protocol._wire.content_pb2
+import memory_protocol._wire.model_ref_pb2
 import typing
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
@@ -20,14 +21,22 @@ class CountTokensRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     CONTENT_FIELD_NUMBER: builtins.int
+    MODEL_REF_FIELD_NUMBER: builtins.int
     @property
     def content(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[memory_protocol._wire.content_pb2.ContentBlock]: ...
+    @property
+    def model_ref(self) -> memory_protocol._wire.model_ref_pb2.ModelRef:
+        """The model to count for."""
+
     def __init__(
         self,
         *,
         content: collections.abc.Iterable[memory_protocol._wire.content_pb2.ContentBlock] | None = ...,
+        model_ref: memory_protocol._wire.model_ref_pb2.ModelRef | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["content", b"content"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_model_ref", b"_model_ref", "model_ref", b"model_ref"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_model_ref", b"_model_ref", "content", b"content", "model_ref", b"model_ref"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_model_ref", b"_model_ref"]) -> typing.Literal["model_ref"] | None: ...
 
 global___CountTokensRequest = CountTokensRequest
 

@@ -10,14 +10,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
+import grpc
+
 from memory_protocol._engine.recall.pipeline import DEFAULT_BUDGET
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol.errors import InvalidArgument, MemoryProtocolError
 from memory_protocol.grpc import Server
 from memory_protocol.model import Capabilities, Description, Extension, Setting
 from memory_protocol.plugin._deferred import DeferredProvider, Factory, hosted
+from memory_protocol.plugin._hooks import Hooks
 from memory_protocol.plugin._host import Host
+from memory_protocol.plugin._hosted import HostedProvider
 from memory_protocol.plugin._launch import check_launch, private_folder, shake_hands
+from memory_protocol.plugin._tools import Tools
 from memory_protocol.store import Store
 
 # The host kills us two seconds after Shutdown.
@@ -34,6 +39,7 @@ def run(
     settings: Sequence[Setting] = (),
     description: Description | None = None,
     capabilities: Capabilities | None = None,
+    as_tools: bool = False,
 ) -> NoReturn:
     """Serve the host that launched this process, and then exit. Call it from the main thread.
 
@@ -45,6 +51,8 @@ def run(
         settings: What Configure accepts. The factory gets the values as keyword arguments.
         description: Default: the factory's name if it is a class, and else the program's.
         capabilities: Default: those of any `Store`, which is everything.
+        as_tools: Answer the tool service's Describe too. A host that probes for the plugin's
+            category then takes it for a tool provider.
     """
     stdout = check_launch()
     host = Host()
@@ -54,7 +62,7 @@ def run(
     _log_for_host()
     try:
         with _provider(source, settings, description, capabilities) as provider:
-            _serve(provider, host, stdout)
+            _serve(HostedProvider(provider), host, stdout, as_tools)
     except MemoryProtocolError as error:
         sys.exit(f"[ERROR] {error}")
     sys.exit(0)
@@ -82,11 +90,15 @@ def _provider(
     )
 
 
-def _serve(provider: MemoryProvider, host: Host, stdout: int) -> None:
+def _serve(provider: HostedProvider, host: Host, stdout: int, as_tools: bool) -> None:
+    def add_services(server: grpc.Server) -> None:
+        for service in (host, Tools(provider, described=as_tools), Hooks()):
+            service.add_to(server)
+
     with private_folder() as folder:
         path = os.path.join(folder, "plugin.sock")
         server = Server(
-            provider, f"unix:{path}", tokens=False, configurable=True, add_services=host.add_to
+            provider, f"unix:{path}", tokens=False, configurable=True, add_services=add_services
         )
         server.mark_serving("plugin")
         server.start()
