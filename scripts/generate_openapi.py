@@ -55,6 +55,8 @@ def type_of(schema: Schema) -> str:
         return " | ".join(map(json.dumps, schema.get("enum") or [schema["const"]]))
     if schema["type"] == "array":
         return f"Array<{type_of(schema['items'])}>"
+    if isinstance(values := schema.get("additionalProperties"), dict):
+        return f"Record<string, {type_of(values)}>"
     return PRIMITIVES[schema["type"]]
 
 

@@ -5,12 +5,14 @@ from typing import Any
 
 import click
 
+from memory_protocol._cli.metadata import metadata_option
 from memory_protocol._cli.opening import open_memory
-from memory_protocol._cli.options import as_typed, one_of
+from memory_protocol._cli.options import as_typed, moment, one_of
 from memory_protocol._cli.output import note, report
 from memory_protocol._support.text_files import decode_text
 from memory_protocol.errors import Conflict, InvalidArgument
 from memory_protocol.model import (
+    NEVER,
     DeleteResult,
     Kind,
     MemoryScope,
@@ -23,6 +25,13 @@ from memory_protocol.rules._limits import MAX_MESSAGE_BYTES
 
 _TEXT: dict[str, Any] = {"type": as_typed, "metavar": "TEXT"}
 _review = click.option("--review", is_flag=True, help="Hold it as pending until it is approved.")
+_expires = click.option(
+    "--expires",
+    "expires_at",
+    type=lambda when: NEVER if when.lower() == "never" else moment(when),
+    metavar="DATE|never",
+    help="From then on it is not recalled, and `memp purge` deletes it.",
+)
 
 
 @click.command()
@@ -38,6 +47,8 @@ _review = click.option("--review", is_flag=True, help="Hold it as pending until 
 @click.option("--summary", **_TEXT, default="", help="One line that says what it holds.")
 @click.option("--tag", "tags", **_TEXT, multiple=True, help="A label to filter by.")
 @click.option("--payload", **_TEXT, default="", help="Kept with it, never searched or counted.")
+@metadata_option("A key and value to filter by.")
+@_expires
 @click.option("--sector", type=one_of(["auto", *Sector]), default="auto", help="How it ages.")
 @click.option("--kind", type=one_of(Kind), help="What it amounts to, which sets its importance.")
 @click.option("--importance", type=float, metavar="0..1", help="Set its importance directly.")
@@ -68,6 +79,8 @@ def record(text: str | None, review: bool, **fields: Any) -> None:
 @click.option("--summary", **_TEXT, help="A new summary.")
 @click.option("--tag", "tags", **_TEXT, multiple=True, help="The new tags. --tag '' clears them.")
 @click.option("--payload", **_TEXT, help="A new payload.")
+@metadata_option("The new metadata. --meta '' clears it.")
+@_expires
 @click.option("--expect", metavar="VERSION", default="", help="Fail unless it is at this version.")
 @click.option("--erase", is_flag=True, help="Keep no copy of the text that is replaced.")
 @_review
@@ -82,7 +95,7 @@ def update(
 ) -> None:
     """Replace a record's text with TEXT, or standard input. `memp undo` takes it back.
 
-    With no TEXT but a new title, summary, tag or payload, the text stays; TEXT `-` then reads
+    With no TEXT but an option that changes something else, the text stays; TEXT `-` then reads
     standard input.
     """
     fields["tags"] = tuple(filter(None, tags)) if tags else None

@@ -1,4 +1,4 @@
-"""Turns the plain dicts of an import into batches of records."""
+"""Turns the plain dicts of an import into batches of records, and a record into one."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from enum import EnumType
@@ -7,7 +7,7 @@ from typing import Any
 from memory_protocol._engine.records.transfer import checked_entry
 from memory_protocol._support.log import warn
 from memory_protocol.errors import InvalidArgument
-from memory_protocol.model import MemoryRecord, MemoryType, SideEntry, from_json
+from memory_protocol.model import MemoryRecord, MemoryType, SideEntry, from_json, to_json
 from memory_protocol.model._record import FIELDS, NEVER_STORED
 from memory_protocol.model._taxonomy import member_of
 from memory_protocol.rules._derive import amended, classify_sector, complete
@@ -22,6 +22,15 @@ Loadable = Mapping[str, Any] | MemoryRecord
 _VOCABULARY_FIELDS = [name for name, field in FIELDS.items() if isinstance(field.type, EnumType)]
 # The store works these out again.
 _DERIVED = frozenset({"tokens", "links", *NEVER_STORED})
+_ALWAYS_IN_A_REVISION = ("content", "title", "summary", "tags", "payload", "proposed_by")
+
+
+def exported(record: MemoryRecord) -> dict[str, Any]:
+    """Every stored field. A revision that uses no later field is spelled as it always was."""
+    item = {name: value for name, value in to_json(record).items() if name not in NEVER_STORED}
+    if revision := item["revision"]:
+        item["revision"] = {k: v for k, v in revision.items() if v or k in _ALWAYS_IN_A_REVISION}
+    return item
 
 
 def batches(items: Iterable[Loadable]) -> Iterator[tuple[list[MemoryRecord], list[SideEntry]]]:

@@ -65,6 +65,15 @@ class Workspace:
         """Every record that the caller can see."""
         return Selection(self.namespace, audiences=self.audiences)
 
+    @property
+    def live(self) -> Selection:
+        """Those of them that have not expired."""
+        return Selection(self.namespace, audiences=self.audiences, live_at=self.now.timestamp())
+
+    def has_expired(self, record: MemoryRecord) -> bool:
+        """A store written before `live_at` ignores it, so ask this of whatever is shown."""
+        return record.expires_at is not None and record.expires_at <= self.now
+
     # Reading.
 
     def lookup(self, id: str) -> Entry | None:

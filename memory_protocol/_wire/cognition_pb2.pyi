@@ -1075,7 +1075,7 @@ global___CrystallizeResponse = CrystallizeResponse
 
 @typing.final
 class PurgeRequest(google.protobuf.message.Message):
-    """Delete the archived records that the caller sees."""
+    """Delete the archived and the expired records that the caller sees."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

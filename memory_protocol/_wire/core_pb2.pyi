@@ -21,6 +21,22 @@ class RecordRequest(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class MetadataEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     TYPE_FIELD_NUMBER: builtins.int
     SCOPE_FIELD_NUMBER: builtins.int
     CONTENT_FIELD_NUMBER: builtins.int
@@ -38,6 +54,8 @@ class RecordRequest(google.protobuf.message.Message):
     PINNED_FIELD_NUMBER: builtins.int
     SUPERSEDES_FIELD_NUMBER: builtins.int
     SUGGEST_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    EXPIRES_AT_FIELD_NUMBER: builtins.int
     type: memory_protocol._wire.memory_pb2.MemoryType.ValueType
     scope: memory_protocol._wire.memory_pb2.MemoryScope.ValueType
     content: builtins.str
@@ -62,6 +80,10 @@ class RecordRequest(google.protobuf.message.Message):
     """Fill the result's `may_supersede`."""
     @property
     def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def metadata(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
+    @property
+    def expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     def __init__(
         self,
         *,
@@ -82,9 +104,11 @@ class RecordRequest(google.protobuf.message.Message):
         pinned: builtins.bool = ...,
         supersedes: builtins.str = ...,
         suggest: builtins.bool = ...,
+        metadata: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        expires_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_importance", b"_importance", "importance", b"importance"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_importance", b"_importance", "content", b"content", "id", b"id", "idempotency_key", b"idempotency_key", "importance", b"importance", "kind", b"kind", "payload", b"payload", "pinned", b"pinned", "review", b"review", "scope", b"scope", "sector", b"sector", "suggest", b"suggest", "summary", b"summary", "supersedes", b"supersedes", "tags", b"tags", "title", b"title", "type", b"type", "undoable", b"undoable"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_importance", b"_importance", "expires_at", b"expires_at", "importance", b"importance"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_importance", b"_importance", "content", b"content", "expires_at", b"expires_at", "id", b"id", "idempotency_key", b"idempotency_key", "importance", b"importance", "kind", b"kind", "metadata", b"metadata", "payload", b"payload", "pinned", b"pinned", "review", b"review", "scope", b"scope", "sector", b"sector", "suggest", b"suggest", "summary", b"summary", "supersedes", b"supersedes", "tags", b"tags", "title", b"title", "type", b"type", "undoable", b"undoable"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_importance", b"_importance"]) -> typing.Literal["importance"] | None: ...
 
 global___RecordRequest = RecordRequest
@@ -135,6 +159,22 @@ class RecallRequest(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class MetadataEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     TOKEN_BUDGET_FIELD_NUMBER: builtins.int
     TYPES_FIELD_NUMBER: builtins.int
     SCOPES_FIELD_NUMBER: builtins.int
@@ -152,6 +192,8 @@ class RecallRequest(google.protobuf.message.Message):
     STRICT_FIELD_NUMBER: builtins.int
     EXPLAIN_FIELD_NUMBER: builtins.int
     INCLUDE_ARCHIVED_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    LIMIT_FIELD_NUMBER: builtins.int
     token_budget: builtins.int
     """0 is the provider's default."""
     include_pending: builtins.bool
@@ -165,6 +207,8 @@ class RecallRequest(google.protobuf.message.Message):
     explain: builtins.bool
     """Fill each record's `score`."""
     include_archived: builtins.bool
+    limit: builtins.int
+    """The most records to return. 0 leaves it to the budget."""
     @property
     def types(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[memory_protocol._wire.memory_pb2.MemoryType.ValueType]: ...
     @property
@@ -187,6 +231,10 @@ class RecallRequest(google.protobuf.message.Message):
     def until(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Created before this time."""
 
+    @property
+    def metadata(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """A record must have each of these keys, with this value."""
+
     def __init__(
         self,
         *,
@@ -207,9 +255,11 @@ class RecallRequest(google.protobuf.message.Message):
         strict: builtins.bool = ...,
         explain: builtins.bool = ...,
         include_archived: builtins.bool = ...,
+        metadata: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        limit: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["model_target", b"model_target", "since", b"since", "until", b"until"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["explain", b"explain", "files_touched", b"files_touched", "include_archived", b"include_archived", "include_pending", b"include_pending", "model_target", b"model_target", "query", b"query", "scopes", b"scopes", "sectors", b"sectors", "session_id", b"session_id", "since", b"since", "strict", b"strict", "tags", b"tags", "token_budget", b"token_budget", "turn_id", b"turn_id", "types", b"types", "until", b"until", "working_directory", b"working_directory"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["explain", b"explain", "files_touched", b"files_touched", "include_archived", b"include_archived", "include_pending", b"include_pending", "limit", b"limit", "metadata", b"metadata", "model_target", b"model_target", "query", b"query", "scopes", b"scopes", "sectors", b"sectors", "session_id", b"session_id", "since", b"since", "strict", b"strict", "tags", b"tags", "token_budget", b"token_budget", "turn_id", b"turn_id", "types", b"types", "until", b"until", "working_directory", b"working_directory"]) -> None: ...
 
 global___RecallRequest = RecallRequest
 
@@ -249,6 +299,7 @@ class RecallResponse(google.protobuf.message.Message):
     RECORDS_FIELD_NUMBER: builtins.int
     LEFT_OUT_FIELD_NUMBER: builtins.int
     LEFT_OUT_COUNT_FIELD_NUMBER: builtins.int
+    ARCHIVED_FIELD_NUMBER: builtins.int
     left_out_count: builtins.int
     """How many of the ranked records did not fit. A large store ranks only its best."""
     @property
@@ -257,14 +308,19 @@ class RecallResponse(google.protobuf.message.Message):
     def left_out(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___LeftOut]:
         """The best few of the records that did not fit."""
 
+    @property
+    def archived(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___LeftOut]:
+        """The best few archived records, when they match the query and nothing else matches as well."""
+
     def __init__(
         self,
         *,
         records: collections.abc.Iterable[memory_protocol._wire.record_pb2.MemoryRecord] | None = ...,
         left_out: collections.abc.Iterable[global___LeftOut] | None = ...,
         left_out_count: builtins.int = ...,
+        archived: collections.abc.Iterable[global___LeftOut] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["left_out", b"left_out", "left_out_count", b"left_out_count", "records", b"records"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["archived", b"archived", "left_out", b"left_out", "left_out_count", b"left_out_count", "records", b"records"]) -> None: ...
 
 global___RecallResponse = RecallResponse
 
@@ -312,12 +368,29 @@ class ListRecordsRequest(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class MetadataEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     TYPES_FIELD_NUMBER: builtins.int
     SCOPES_FIELD_NUMBER: builtins.int
     STATUS_FIELD_NUMBER: builtins.int
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     TAGS_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
     status: memory_protocol._wire.memory_pb2.RecordStatus.ValueType
     """`pending` is the review inbox: it shows a pending revision in place of the approved text."""
     page_size: builtins.int
@@ -328,6 +401,8 @@ class ListRecordsRequest(google.protobuf.message.Message):
     def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[memory_protocol._wire.memory_pb2.MemoryScope.ValueType]: ...
     @property
     def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def metadata(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
     def __init__(
         self,
         *,
@@ -337,8 +412,9 @@ class ListRecordsRequest(google.protobuf.message.Message):
         page_size: builtins.int = ...,
         page_token: builtins.str = ...,
         tags: collections.abc.Iterable[builtins.str] | None = ...,
+        metadata: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["page_size", b"page_size", "page_token", b"page_token", "scopes", b"scopes", "status", b"status", "tags", b"tags", "types", b"types"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["metadata", b"metadata", "page_size", b"page_size", "page_token", b"page_token", "scopes", b"scopes", "status", b"status", "tags", b"tags", "types", b"types"]) -> None: ...
 
 global___ListRecordsRequest = ListRecordsRequest
 
@@ -382,6 +458,40 @@ class Tags(google.protobuf.message.Message):
 global___Tags = Tags
 
 @typing.final
+class Metadata(google.protobuf.message.Message):
+    """A mapping that can be absent as well as empty."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class ValuesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
+    VALUES_FIELD_NUMBER: builtins.int
+    @property
+    def values(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        values: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["values", b"values"]) -> None: ...
+
+global___Metadata = Metadata
+
+@typing.final
 class UpdateRecordRequest(google.protobuf.message.Message):
     """Replace a record's content whole. An absent field stays, and an empty one clears."""
 
@@ -396,6 +506,8 @@ class UpdateRecordRequest(google.protobuf.message.Message):
     EXPECTED_VERSION_FIELD_NUMBER: builtins.int
     REVIEW_FIELD_NUMBER: builtins.int
     UNDOABLE_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    EXPIRES_AT_FIELD_NUMBER: builtins.int
     id: builtins.str
     content: builtins.str
     title: builtins.str
@@ -407,6 +519,12 @@ class UpdateRecordRequest(google.protobuf.message.Message):
     undoable: builtins.bool
     @property
     def tags(self) -> global___Tags: ...
+    @property
+    def metadata(self) -> global___Metadata: ...
+    @property
+    def expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Any time in the year 9999 clears it."""
+
     def __init__(
         self,
         *,
@@ -419,9 +537,11 @@ class UpdateRecordRequest(google.protobuf.message.Message):
         expected_version: builtins.str = ...,
         review: builtins.bool = ...,
         undoable: builtins.bool = ...,
+        metadata: global___Metadata | None = ...,
+        expires_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_payload", b"_payload", "_summary", b"_summary", "_title", b"_title", "payload", b"payload", "summary", b"summary", "tags", b"tags", "title", b"title"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_payload", b"_payload", "_summary", b"_summary", "_title", b"_title", "content", b"content", "expected_version", b"expected_version", "id", b"id", "payload", b"payload", "review", b"review", "summary", b"summary", "tags", b"tags", "title", b"title", "undoable", b"undoable"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_payload", b"_payload", "_summary", b"_summary", "_title", b"_title", "expires_at", b"expires_at", "metadata", b"metadata", "payload", b"payload", "summary", b"summary", "tags", b"tags", "title", b"title"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_payload", b"_payload", "_summary", b"_summary", "_title", b"_title", "content", b"content", "expected_version", b"expected_version", "expires_at", b"expires_at", "id", b"id", "metadata", b"metadata", "payload", b"payload", "review", b"review", "summary", b"summary", "tags", b"tags", "title", b"title", "undoable", b"undoable"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_payload", b"_payload"]) -> typing.Literal["payload"] | None: ...
     @typing.overload

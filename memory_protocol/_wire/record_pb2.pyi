@@ -110,6 +110,22 @@ class Revision(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class MetadataEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     CONTENT_FIELD_NUMBER: builtins.int
     TITLE_FIELD_NUMBER: builtins.int
     SUMMARY_FIELD_NUMBER: builtins.int
@@ -117,6 +133,8 @@ class Revision(google.protobuf.message.Message):
     PAYLOAD_FIELD_NUMBER: builtins.int
     PROPOSED_AT_FIELD_NUMBER: builtins.int
     PROPOSED_BY_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    EXPIRES_AT_FIELD_NUMBER: builtins.int
     content: builtins.str
     title: builtins.str
     summary: builtins.str
@@ -126,6 +144,10 @@ class Revision(google.protobuf.message.Message):
     def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
     def proposed_at(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    @property
+    def metadata(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
+    @property
+    def expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     def __init__(
         self,
         *,
@@ -136,9 +158,11 @@ class Revision(google.protobuf.message.Message):
         payload: builtins.str = ...,
         proposed_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         proposed_by: builtins.str = ...,
+        metadata: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        expires_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["proposed_at", b"proposed_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["content", b"content", "payload", b"payload", "proposed_at", b"proposed_at", "proposed_by", b"proposed_by", "summary", b"summary", "tags", b"tags", "title", b"title"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["expires_at", b"expires_at", "proposed_at", b"proposed_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["content", b"content", "expires_at", b"expires_at", "metadata", b"metadata", "payload", b"payload", "proposed_at", b"proposed_at", "proposed_by", b"proposed_by", "summary", b"summary", "tags", b"tags", "title", b"title"]) -> None: ...
 
 global___Revision = Revision
 
@@ -215,6 +239,8 @@ class Score(google.protobuf.message.Message):
     FILES_FIELD_NUMBER: builtins.int
     WEIGHT_FIELD_NUMBER: builtins.int
     TERMS_FIELD_NUMBER: builtins.int
+    CHANGED_BY_FIELD_NUMBER: builtins.int
+    SIGNIFICANCE_FIELD_NUMBER: builtins.int
     total: builtins.float
     text: builtins.float
     """From the words that it shares with the query."""
@@ -223,9 +249,9 @@ class Score(google.protobuf.message.Message):
     context: builtins.float
     """From matches that were written in the same burst."""
     date: builtins.float
-    """From being written at a time that the query names."""
+    """From being written or edited at a time that the query names."""
     label: builtins.float
-    """Above 1 when the query names its leading `Label:`."""
+    """Above 1 when it is a turn of a conversation, and the query names its speaker."""
     link: builtins.float
     """What reached it along links and waypoints, from the record `via`."""
     via: builtins.str
@@ -233,6 +259,10 @@ class Score(google.protobuf.message.Message):
     """Above 1 when it mentions a file being worked on."""
     weight: builtins.float
     """From importance and salience. Without a query, the weight itself."""
+    changed_by: builtins.str
+    """A later record that seems to change this one. It is a guess, and they are ranked together."""
+    significance: builtins.float
+    """With `strict`: how far the match stands above chance. 1 is just enough to be returned."""
     @property
     def terms(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The query's terms that it holds."""
@@ -251,9 +281,11 @@ class Score(google.protobuf.message.Message):
         files: builtins.float | None = ...,
         weight: builtins.float | None = ...,
         terms: collections.abc.Iterable[builtins.str] | None = ...,
+        changed_by: builtins.str = ...,
+        significance: builtins.float = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_files", b"_files", "_label", b"_label", "_weight", b"_weight", "files", b"files", "label", b"label", "weight", b"weight"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_files", b"_files", "_label", b"_label", "_weight", b"_weight", "context", b"context", "date", b"date", "files", b"files", "label", b"label", "link", b"link", "terms", b"terms", "text", b"text", "total", b"total", "vector", b"vector", "via", b"via", "weight", b"weight"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_files", b"_files", "_label", b"_label", "_weight", b"_weight", "changed_by", b"changed_by", "context", b"context", "date", b"date", "files", b"files", "label", b"label", "link", b"link", "significance", b"significance", "terms", b"terms", "text", b"text", "total", b"total", "vector", b"vector", "via", b"via", "weight", b"weight"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_files", b"_files"]) -> typing.Literal["files"] | None: ...
     @typing.overload
@@ -268,6 +300,22 @@ class MemoryRecord(google.protobuf.message.Message):
     """One memory. Its type and scope never change: to recategorize, delete and record again."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class MetadataEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
     ID_FIELD_NUMBER: builtins.int
     TYPE_FIELD_NUMBER: builtins.int
@@ -295,6 +343,7 @@ class MemoryRecord(google.protobuf.message.Message):
     IMPORTANCE_FIELD_NUMBER: builtins.int
     PINNED_FIELD_NUMBER: builtins.int
     ARCHIVED_FIELD_NUMBER: builtins.int
+    FADED_FIELD_NUMBER: builtins.int
     SUPERSEDES_FIELD_NUMBER: builtins.int
     SUPERSEDED_BY_FIELD_NUMBER: builtins.int
     USAGE_FIELD_NUMBER: builtins.int
@@ -304,6 +353,9 @@ class MemoryRecord(google.protobuf.message.Message):
     SALIENCE_FIELD_NUMBER: builtins.int
     RELEVANCE_SCORE_FIELD_NUMBER: builtins.int
     SCORE_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    EXPIRES_AT_FIELD_NUMBER: builtins.int
+    MOUNT_FIELD_NUMBER: builtins.int
     id: builtins.str
     type: memory_protocol._wire.memory_pb2.MemoryType.ValueType
     scope: memory_protocol._wire.memory_pb2.MemoryScope.ValueType
@@ -332,12 +384,16 @@ class MemoryRecord(google.protobuf.message.Message):
     """Absent means 0.75."""
     pinned: builtins.bool
     archived: builtins.bool
+    faded: builtins.bool
+    """It was sleep that archived it, so a query that matches it strongly still recalls it."""
     supersedes: builtins.str
     superseded_by: builtins.str
     consolidated: builtins.bool
     """Sleep has dealt with its current text."""
     salience: builtins.float
     relevance_score: builtins.float
+    mount: builtins.str
+    """Which store it is from, when several are read as one. It is never stored."""
     @property
     def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
@@ -362,6 +418,14 @@ class MemoryRecord(google.protobuf.message.Message):
 
     @property
     def score(self) -> global___Score: ...
+    @property
+    def metadata(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """An application's own keys and values, to filter by. They are never searched."""
+
+    @property
+    def expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """From then on Recall leaves it out, and Purge deletes it."""
+
     def __init__(
         self,
         *,
@@ -391,6 +455,7 @@ class MemoryRecord(google.protobuf.message.Message):
         importance: builtins.float | None = ...,
         pinned: builtins.bool = ...,
         archived: builtins.bool = ...,
+        faded: builtins.bool = ...,
         supersedes: builtins.str = ...,
         superseded_by: builtins.str = ...,
         usage: global___Usage | None = ...,
@@ -400,9 +465,12 @@ class MemoryRecord(google.protobuf.message.Message):
         salience: builtins.float | None = ...,
         relevance_score: builtins.float | None = ...,
         score: global___Score | None = ...,
+        metadata: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        expires_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        mount: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_importance", b"_importance", "_relevance_score", b"_relevance_score", "_salience", b"_salience", "created_at", b"created_at", "importance", b"importance", "provenance", b"provenance", "relevance_score", b"relevance_score", "revision", b"revision", "salience", b"salience", "score", b"score", "updated_at", b"updated_at", "usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_importance", b"_importance", "_relevance_score", b"_relevance_score", "_salience", b"_salience", "alias", b"alias", "archived", b"archived", "consolidated", b"consolidated", "content", b"content", "created_at", b"created_at", "date_estimated", b"date_estimated", "id", b"id", "importance", b"importance", "kind", b"kind", "links", b"links", "owner", b"owner", "payload", b"payload", "pinned", b"pinned", "provenance", b"provenance", "receipt", b"receipt", "relevance_score", b"relevance_score", "revision", b"revision", "salience", b"salience", "scope", b"scope", "score", b"score", "sector", b"sector", "sector_chosen", b"sector_chosen", "sources", b"sources", "status", b"status", "summary", b"summary", "superseded_by", b"superseded_by", "supersedes", b"supersedes", "tags", b"tags", "title", b"title", "tokens", b"tokens", "type", b"type", "updated_at", b"updated_at", "usage", b"usage", "version", b"version", "waypoints", b"waypoints"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_importance", b"_importance", "_relevance_score", b"_relevance_score", "_salience", b"_salience", "created_at", b"created_at", "expires_at", b"expires_at", "importance", b"importance", "provenance", b"provenance", "relevance_score", b"relevance_score", "revision", b"revision", "salience", b"salience", "score", b"score", "updated_at", b"updated_at", "usage", b"usage"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_importance", b"_importance", "_relevance_score", b"_relevance_score", "_salience", b"_salience", "alias", b"alias", "archived", b"archived", "consolidated", b"consolidated", "content", b"content", "created_at", b"created_at", "date_estimated", b"date_estimated", "expires_at", b"expires_at", "faded", b"faded", "id", b"id", "importance", b"importance", "kind", b"kind", "links", b"links", "metadata", b"metadata", "mount", b"mount", "owner", b"owner", "payload", b"payload", "pinned", b"pinned", "provenance", b"provenance", "receipt", b"receipt", "relevance_score", b"relevance_score", "revision", b"revision", "salience", b"salience", "scope", b"scope", "score", b"score", "sector", b"sector", "sector_chosen", b"sector_chosen", "sources", b"sources", "status", b"status", "summary", b"summary", "superseded_by", b"superseded_by", "supersedes", b"supersedes", "tags", b"tags", "title", b"title", "tokens", b"tokens", "type", b"type", "updated_at", b"updated_at", "usage", b"usage", "version", b"version", "waypoints", b"waypoints"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_importance", b"_importance"]) -> typing.Literal["importance"] | None: ...
     @typing.overload

@@ -250,6 +250,6 @@ class CrystallizeRequest(Request):
 
 @dataclass(frozen=True, kw_only=True)
 class PurgeRequest(Request):
-    """Delete the archived records that the caller sees."""
+    """Delete the archived and the expired records that the caller sees."""
 
     dry_run: bool = False

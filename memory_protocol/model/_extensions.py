@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from memory_protocol.model._record import MemoryRecord
 from memory_protocol.model._request import Request
-from memory_protocol.model._taxonomy import MemoryScope, MemoryType
+from memory_protocol.model._taxonomy import Extension, MemoryScope, MemoryType
 
 __all__ = [
     "Change",
@@ -106,6 +106,13 @@ class ImportRequest(Request):
     records: tuple[MemoryRecord, ...] = ()
     entries: tuple[SideEntry, ...] = ()
     review: bool = False
+
+    def extensions_needed(self) -> dict[str, Extension]:
+        needed = super().extensions_needed()
+        for name, extension in (("metadata", Extension.METADATA), ("expires_at", Extension.TIME)):
+            if any(getattr(record, name, None) for record in self.records):
+                needed[name] = extension
+        return needed
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """How a field is declared, so that storage, limits, updates and files all read one table."""
 
+from collections.abc import Mapping
 from dataclasses import fields
 from functools import cache
 from types import UnionType
@@ -19,6 +20,25 @@ class Field(NamedTuple):
     type: Any = None
     """Less any `| None`."""
     default: Any = None
+
+
+class _NoPairs(dict[str, str]):
+    """An empty mapping that every value can share as its default."""
+
+    def _refuse(self, *pairs: Any, **named: Any) -> Any:
+        raise TypeError("metadata cannot be changed in place")
+
+    __setitem__ = __ior__ = setdefault = update = _refuse
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return 0
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, schema_of: Any) -> Any:
+        return schema_of(dict[str, str])
+
+
+NO_PAIRS: Mapping[str, str] = _NoPairs()
 
 
 @cache

@@ -1,9 +1,11 @@
 """The core's requests and results for reading. Fields that need an extension say so."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import ClassVar
 
+from memory_protocol.model._fields import NO_PAIRS
 from memory_protocol.model._record import MemoryRecord
 from memory_protocol.model._request import IdRequest, Request
 from memory_protocol.model._taxonomy import (
@@ -90,10 +92,15 @@ class RecallRequest(Request):
     explain: bool = False
     """Fill each record's `score`."""
     include_archived: bool = False
+    metadata: Mapping[str, str] = field(default=NO_PAIRS, hash=False)
+    """A record must have each of these keys, with this value."""
+    limit: int = 0
+    """The most records to return. 0 leaves it to the budget."""
 
     _extended: ClassVar = dict.fromkeys(
-        ("query", "tags", "sectors", "since", "until", "strict", "explain"), Extension.SEARCH
-    ) | {"include_archived": Extension.COGNITION}
+        ("query", "tags", "sectors", "since", "until", "strict", "explain", "limit"),
+        Extension.SEARCH,
+    ) | {"include_archived": Extension.COGNITION, "metadata": Extension.METADATA}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +123,8 @@ class RecallResult:
     """The best few of the records that did not fit."""
     left_out_count: int = 0
     """How many of the ranked records did not fit. A large store ranks only its best."""
+    archived: tuple[LeftOut, ...] = ()
+    """The best few archived records, when they match the query and nothing else matches as well."""
 
     @property
     def tokens(self) -> int:
@@ -145,8 +154,9 @@ class ListRecordsRequest(Request):
     page_token: str = ""
 
     tags: tuple[str, ...] = ()
+    metadata: Mapping[str, str] = field(default=NO_PAIRS, hash=False)
 
-    _extended: ClassVar = {"tags": Extension.SEARCH}
+    _extended: ClassVar = {"tags": Extension.SEARCH, "metadata": Extension.METADATA}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,17 +1,20 @@
 """The record, and the values that it is made of."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated
 
 from memory_protocol.errors import InvalidArgument
-from memory_protocol.model._fields import Field, fields_of
+from memory_protocol.model._fields import NO_PAIRS, Field, fields_of
 from memory_protocol.model._taxonomy import Kind, MemoryScope, MemoryType, RecordStatus, Sector
 
-__all__ = ["UNDATED", "Caller", "MemoryRecord", "Provenance", "Revision", "Score", "Usage"]
+__all__ = ["NEVER", "UNDATED", "Caller", "MemoryRecord", "Provenance", "Revision", "Score", "Usage"]
 
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 """Stands for "no time given" in a record that is yet to be imported."""
+NEVER = datetime(9999, 1, 1, tzinfo=UTC)
+"""As an `expires_at`, this or any later time means none."""
 
 _MAX_NAME_BYTES = 1024
 
@@ -42,8 +45,8 @@ class Caller:
         object.__setattr__(self, "ancestors", (given,) if isinstance(given, str) else tuple(given))
         if len(self.ancestors) > 64:
             raise InvalidArgument("ancestors lists more than 64 sessions")
-        for field in ("project", "session", "turn", "writer"):
-            check_name(getattr(self, field), field)
+        for name in ("project", "session", "turn", "writer"):
+            check_name(getattr(self, name), name)
         for ancestor in self.ancestors:
             check_name(ancestor, "ancestors")
 
@@ -66,6 +69,8 @@ class Revision:
     summary: str = ""
     tags: tuple[str, ...] = ()
     payload: str = ""
+    metadata: Mapping[str, str] = field(default=NO_PAIRS, hash=False)
+    expires_at: datetime | None = None
     proposed_at: datetime
     proposed_by: str = ""
 
@@ -98,9 +103,9 @@ class Score:
     context: float = 0.0
     """From matches that were written in the same burst."""
     date: float = 0.0
-    """From being written at a time that the query names."""
+    """From being written or edited at a time that the query names."""
     label: float = 1.0
-    """Above 1 when the query names its leading `Label:`."""
+    """Above 1 when it is a turn of a conversation, and the query names its speaker."""
     link: float = 0.0
     """What reached it along links and waypoints, from the record `via`."""
     via: str = ""
@@ -110,6 +115,10 @@ class Score:
     """From importance and salience. Without a query, the weight itself."""
     terms: tuple[str, ...] = ()
     """The query's terms that it holds."""
+    changed_by: str = ""
+    """A later record that seems to change this one. It is a guess, and they are ranked together."""
+    significance: float = 0.0
+    """With `strict`: how far the match stands above chance. 1 is just enough to be returned."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +136,12 @@ class MemoryRecord:
     tags: Annotated[tuple[str, ...], Field("text", "tags", limit=64)] = ()
     payload: Annotated[str, Field("text", "payload")] = ""
     """An application's own text, kept with the record but never searched or counted."""
+    metadata: Annotated[Mapping[str, str], Field("text", limit=64)] = field(
+        default=NO_PAIRS, hash=False
+    )
+    """An application's own keys and values, to filter by. They are never searched."""
+    expires_at: Annotated[datetime | None, Field("text", "expires_at")] = None
+    """From then on Recall leaves it out, and Purge deletes it."""
     status: RecordStatus = RecordStatus.CANONICAL
     revision: Revision | None = None
     created_at: Annotated[datetime, Field(header="created created_at date")] = UNDATED
@@ -152,6 +167,8 @@ class MemoryRecord:
     importance: Annotated[float, Field(header="importance")] = 0.75
     pinned: Annotated[bool, Field(header="pinned")] = False
     archived: bool = False
+    faded: bool = False
+    """It was sleep that archived it, so a query that matches it strongly still recalls it."""
     supersedes: Annotated[str, Field(header="supersedes")] = ""
     superseded_by: Annotated[str, Field(header="superseded_by")] = ""
     usage: Usage | None = None
@@ -165,6 +182,8 @@ class MemoryRecord:
     salience: Annotated[float, Field("read")] = 1.0
     relevance_score: Annotated[float | None, Field("read")] = None
     score: Annotated[Score | None, Field("read")] = None
+    mount: Annotated[str, Field("read")] = ""
+    """Which store it is from, when several are read as one."""
 
 
 FIELDS = fields_of(MemoryRecord)

@@ -1,6 +1,6 @@
 """What all requests share: a tenant, a caller, and checks that run on construction."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import EnumType
@@ -71,6 +71,8 @@ def _check_for(hint: Any) -> Callable[[Any, str], object] | None:
         return partial(member_of, cast(Any, hint))
     if get_origin(hint) is tuple and (check := _check_for(get_args(hint)[0])):
         return partial(_several, check)
+    if hint == Mapping[str, str]:
+        return _pairs
     return {str: _text, int: _count, float: _share, bool: _switch, datetime: _time}.get(hint)
 
 
@@ -106,6 +108,12 @@ def _time(value: object, name: str) -> datetime:
     if not isinstance(value, datetime) or value.utcoffset() is None:
         raise InvalidArgument(f"{name} must be a datetime with a time zone")
     return value
+
+
+def _pairs(value: object, name: str) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise InvalidArgument(f"{name} must be a mapping, not {type(value).__name__}")
+    return {_text(k, f"a key of {name}"): _text(v, f"{name}[{k!r:.60}]") for k, v in value.items()}
 
 
 def _several(check: Callable[[Any, str], object], value: object, name: str) -> tuple[object, ...]:

@@ -1,8 +1,11 @@
 """The core's requests and results for writing. Fields that need an extension say so."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import ClassVar
 
+from memory_protocol.model._fields import NO_PAIRS
 from memory_protocol.model._request import IdRequest, Request
 from memory_protocol.model._taxonomy import (
     Extension,
@@ -27,6 +30,8 @@ _EXTENDED_WRITE = {
     "summary": Extension.DETAILS,
     "tags": Extension.DETAILS,
     "payload": Extension.DETAILS,
+    "metadata": Extension.METADATA,
+    "expires_at": Extension.TIME,
     "review": Extension.SAFE_WRITES,
     "undoable": Extension.HISTORY,
 }
@@ -46,6 +51,8 @@ class RecordRequest(Request):
     summary: str = ""
     tags: tuple[str, ...] = ()
     payload: str = ""
+    metadata: Mapping[str, str] = field(default=NO_PAIRS, hash=False)
+    expires_at: datetime | None = None
     idempotency_key: str = ""
     """Repeating a request with the same key stores one record."""
     review: bool = False
@@ -81,6 +88,9 @@ class UpdateRecordRequest(IdRequest):
     summary: str | None = None
     tags: tuple[str, ...] | None = None
     payload: str | None = None
+    metadata: Mapping[str, str] | None = field(default=None, hash=False)
+    expires_at: datetime | None = None
+    """Any time in the year 9999 clears it."""
     expected_version: str = ""
     """Fail with a conflict unless the record is still at this version."""
     review: bool = False

@@ -1,9 +1,12 @@
 """The fields of a record that follow from its other fields."""
 
+import json
+from collections.abc import Mapping
+from datetime import datetime
 from hashlib import blake2b
 from typing import Any
 
-from memory_protocol.model import MemoryRecord, Revision, Sector, to_json
+from memory_protocol.model import MemoryRecord, Revision, Sector
 from memory_protocol.model._record import TEXT
 from memory_protocol.rules._limits import check_limits
 from memory_protocol.rules._links import extract_links
@@ -34,8 +37,15 @@ def classify_sector(content: str) -> Sector:
 
 def texts_of(text: MemoryRecord | Revision) -> tuple[str, ...]:
     """All that an Update can change, as `digest` takes it."""
-    later = (f"\0{name}={to_json(value)}" for name in _LATER_TEXT if (value := getattr(text, name)))
+    later = (f"\0{name}={_spelled(held)}" for name in _LATER_TEXT if (held := getattr(text, name)))
     return text.content, text.title, text.summary, text.payload, *text.tags, *later
+
+
+def _spelled(value: object) -> object:
+    """The same for equal values, whatever their time zone or order."""
+    if isinstance(value, datetime):
+        return value.timestamp()
+    return json.dumps(dict(value), sort_keys=True) if isinstance(value, Mapping) else value
 
 
 def text_of(text: MemoryRecord | Revision) -> dict[str, Any]:

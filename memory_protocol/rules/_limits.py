@@ -1,6 +1,6 @@
 """The limits of the reference providers, the same on every write path."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import chain
 from operator import attrgetter
@@ -16,6 +16,8 @@ MAX_SUMMARY_CHARACTERS = FIELDS["summary"].limit
 MAX_ID_BYTES = 200
 MAX_TAGS = FIELDS["tags"].limit
 MAX_TAG_CHARACTERS = 200
+MAX_VALUE_CHARACTERS = 1000
+"""Of a value in the metadata. A key is limited as a tag is."""
 MAX_SOURCES = FIELDS["sources"].limit
 MAX_PAGE_RECORDS = 1000
 DEFAULT_PAGE_RECORDS = 100
@@ -78,17 +80,29 @@ def _check_value(name: str, value: object) -> None:
     limit = FIELDS[name].limit
     if isinstance(value, datetime):
         check_date(value)
-    elif isinstance(value, tuple | list):
+    elif isinstance(value, tuple | list | Mapping):
         if limit and len(value) > limit:
             raise InvalidArgument(f"{name} lists {len(value):,}; the limit is {limit:,}")
         for item in value:
             check_name(item, name)
+        for key, text in value.items() if isinstance(value, Mapping) else ():
+            _check_pair(name, key, text)
     elif isinstance(value, str) and limit:
         if len(value) > limit:
             raise InvalidArgument(f"{name} has {len(value):,} characters; the limit is {limit:,}")
         _utf8_size(value, name)
     elif FIELDS[name].type is str:
         check_name(value, name)
+
+
+def _check_pair(name: str, key: str, value: object) -> None:
+    if not 0 < len(key) <= MAX_TAG_CHARACTERS:
+        raise InvalidArgument(f"the keys of {name} must have 1 to {MAX_TAG_CHARACTERS} characters")
+    if not isinstance(value, str) or len(value) > MAX_VALUE_CHARACTERS:
+        raise InvalidArgument(
+            f"{name}[{key!r}] must be text of up to {MAX_VALUE_CHARACTERS:,} characters"
+        )
+    _utf8_size(value, name)
 
 
 def _utf8_size(text: str, field: str) -> int:
@@ -100,11 +114,11 @@ def _utf8_size(text: str, field: str) -> int:
 
 def message_bytes(record: MemoryRecord) -> int:
     """A little more than the bytes that `record` takes in a gRPC message."""
-    texts = [*chain(*_lists(record)), *vars(record.provenance).values()]
+    texts = [*chain(*_lists(record), *record.metadata.items()), *vars(record.provenance).values()]
     for part in filter(None, (record.revision, record.score)):
         texts += map(str, vars(part).values())
     text = "".join(_texts(record)) + "".join(texts)
-    return 350 + 4 * len(texts) + len(text.encode(errors="replace"))
+    return 350 + 5 * len(texts) + len(text.encode(errors="replace"))
 
 
 def within_message(records: Iterable[MemoryRecord]) -> Iterator[MemoryRecord]:

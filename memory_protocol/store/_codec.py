@@ -5,6 +5,7 @@ checked it, so reading it back skips validation. A field that a later release wr
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import MISSING, is_dataclass
 from datetime import UTC, datetime
 from enum import EnumType
@@ -19,6 +20,7 @@ from memory_protocol.store._card import card_of
 from memory_protocol.store._entry import RECORD, Entry
 
 _DEFAULTS = {name: field.default for name, field in FIELDS.items() if field.role != "read"}
+_UNSET: tuple[object, ...] = ("", None, {})
 _parse = json.JSONDecoder().raw_decode
 
 
@@ -61,8 +63,10 @@ def _plain(value: object) -> object:
         return {
             name: held[name]
             for name in {**fields_of(cast(type, type(value))), **held}
-            if held[name] != ""
+            if held[name] not in _UNSET
         }
+    if isinstance(value, Mapping):
+        return dict(value)
     raise TypeError(f"{type(value).__name__} cannot be stored")
 
 
@@ -76,7 +80,7 @@ def _reviver(hint: Any) -> Any:
     if type(hint) is EnumType:
         return {member.value: member for member in cast(Any, hint)}.__getitem__
     if not hasattr(hint, "__dataclass_fields__"):
-        return float if hint is float else get_origin(hint)
+        return float if hint is float else tuple if get_origin(hint) is tuple else None
     fields = fields_of(hint).values()
     revivers = {field.name: inner for field in fields if (inner := _reviver(field.type))}
     # A record leaves its defaults to its class, which is quicker. Its parts are read by `vars`.

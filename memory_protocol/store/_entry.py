@@ -19,6 +19,14 @@ class State(StrEnum):
     CANONICAL = "canonical"
     PENDING = "pending"
     ARCHIVED = "archived"
+    FADED = "faded"
+    """Archived by sleep. It takes part when a query matches it strongly."""
+    TURN = "turn"
+    """Canonical, and part of a conversation. It takes part when there is a query."""
+
+
+ARCHIVED_STATES = (State.ARCHIVED, State.FADED)
+APPROVED_STATES = (State.CANONICAL, State.TURN, *ARCHIVED_STATES)
 
 
 class Card(NamedTuple):
@@ -51,13 +59,17 @@ class Card(NamedTuple):
     links: tuple[str, ...]
     successor: str
     asks: bool = False
+    edited: float = 0.0
+    """When its text last changed, or 0 if it never did."""
+    expires: float = inf
+    """Seconds since 1970. Unlike the other late fields, this one is for filtering."""
 
     def standing(self, now: float) -> float:
         """The base-2 logarithm of the record's weight at `now`."""
         return self.rank - self.decay * now
 
     def dumps(self) -> str:
-        return _dumps(self)
+        return _dumps(_listed(self))
 
     @classmethod
     def loads(cls, text: str) -> "Card":
@@ -88,7 +100,8 @@ class Entry(NamedTuple):
 
     def dumps(self) -> str:
         """The whole entry as text, for a store that keeps values and no columns."""
-        return _dumps([*self[:-1], b2a_base64(self.vector, newline=False).decode()])
+        vector = b2a_base64(self.vector, newline=False).decode()
+        return _dumps([*self[:5], self.card and _listed(self.card), self.embedder, vector])
 
     @classmethod
     def loads(cls, text: str | bytes) -> "Entry":
@@ -131,6 +144,9 @@ class Selection(NamedTuple):
     """Start past this `(created, key)`. The time is ignored unless `by_time`."""
     limit: int | None = None
 
+    live_at: float = -inf
+    """The card expires after this time."""
+
     def admits(self, card: Card) -> bool:
         """Whether a card meets the conditions that a card can show."""
         return (
@@ -140,6 +156,7 @@ class Selection(NamedTuple):
             and (self.scopes is None or card.scope in self.scopes)
             and (self.sectors is None or card.sector in self.sectors)
             and self.since <= card.created < self.until
+            and card.expires > self.live_at
             and (not self.labels or all(label in card.labels for label in self.labels))
             and (self.any_label is None or any(label in self.any_label for label in card.labels))
             and (self.keys is None or card.key in self.keys)
@@ -174,6 +191,10 @@ class Selection(NamedTuple):
 _dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _parse = json.JSONDecoder().raw_decode
 _LABELS, _LINKS = Card._fields.index("labels"), Card._fields.index("links")
+
+
+def _listed(card: Card) -> tuple[Any, ...]:
+    return card[:-1] if card.expires == inf else card  # JSON has no infinity.
 
 
 def _card(values: list[Any]) -> Card:

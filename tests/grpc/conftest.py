@@ -87,6 +87,8 @@ def _sample(hint, random):
         return _sample(typing.get_args(hint)[0], random)
     if typing.get_origin(hint) is tuple:
         return tuple(_sample(typing.get_args(hint)[0], random) for _ in range(random.randrange(3)))
+    if hint == Mapping[str, str]:
+        return random.choice([{}, {"东": "", "a": "b"}])
     if typing.get_origin(hint) is Mapping:
         return {"depth": 2, "nested": {"on": True, "names": ["a"]}}
     if dataclasses.is_dataclass(hint):

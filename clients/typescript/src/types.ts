@@ -64,7 +64,7 @@ export interface Operations {
   list_clusters: { request: ListClustersRequest; result: ListClustersResult };
   /** Write the lesson of some episodes, in place of any that was extracted from them. Role: write. */
   crystallize: { request: CrystallizeRequest; result: RecordResult };
-  /** Delete the archived records that the caller sees. Role: review. */
+  /** Delete the archived and the expired records that the caller sees. Role: review. */
   purge: { request: PurgeRequest; result: CountResult };
   /** Say what is supported. */
   get_capabilities: { request: Record<never, never>; result: Capabilities };
@@ -183,6 +183,8 @@ export interface ContextRequest {
   strict?: boolean;
   explain?: boolean;
   include_archived?: boolean;
+  metadata?: Record<string, string>;
+  limit?: number;
   /** The `marks` of earlier results that the model still has. What they showed is left out. */
   seen?: Array<string>;
   /** Act as no caller, and so see the records of every project and session. */
@@ -287,7 +289,7 @@ export interface ExportResult {
 }
 
 /** What a provider may offer beyond the core. */
-export type Extension = "caller" | "namespace" | "search" | "safe_writes" | "transfer" | "links" | "history" | "details" | "cognition" | "context";
+export type Extension = "caller" | "namespace" | "search" | "safe_writes" | "transfer" | "links" | "history" | "details" | "cognition" | "time" | "metadata" | "context";
 
 /** How much of a record a text holds. */
 export type Extent = "whole" | "part" | "pointer";
@@ -514,6 +516,7 @@ export interface ListRecordsRequest {
   page_size?: number;
   page_token?: string;
   tags?: Array<string>;
+  metadata?: Record<string, string>;
   /** Act as no caller, and so see the records of every project and session. */
   audit?: boolean;
 }
@@ -545,6 +548,10 @@ export interface MemoryRecord {
   tags: Array<string>;
   /** An application's own text, kept with the record but never searched or counted. */
   payload: string;
+  /** An application's own keys and values, to filter by. They are never searched. */
+  metadata: Record<string, string>;
+  /** From then on Recall leaves it out, and Purge deletes it. */
+  expires_at: string | null;
   status: RecordStatus;
   revision: Revision | null;
   created_at: string;
@@ -567,6 +574,8 @@ export interface MemoryRecord {
   importance: number;
   pinned: boolean;
   archived: boolean;
+  /** It was sleep that archived it, so a query that matches it strongly still recalls it. */
+  faded: boolean;
   supersedes: string;
   superseded_by: string;
   usage: Usage | null;
@@ -579,6 +588,8 @@ export interface MemoryRecord {
   salience: number;
   relevance_score: number | null;
   score: Score | null;
+  /** Which store it is from, when several are read as one. */
+  mount: string;
 }
 
 /** One memory. Its type and scope never change: to recategorize, delete and record again. */
@@ -595,6 +606,10 @@ export interface MemoryRecordInput {
   tags?: Array<string>;
   /** An application's own text, kept with the record but never searched or counted. */
   payload?: string;
+  /** An application's own keys and values, to filter by. They are never searched. */
+  metadata?: Record<string, string>;
+  /** From then on Recall leaves it out, and Purge deletes it. */
+  expires_at?: string | null;
   status?: RecordStatus;
   revision?: RevisionInput | null;
   created_at?: string;
@@ -617,6 +632,8 @@ export interface MemoryRecordInput {
   importance?: number;
   pinned?: boolean;
   archived?: boolean;
+  /** It was sleep that archived it, so a query that matches it strongly still recalls it. */
+  faded?: boolean;
   supersedes?: string;
   superseded_by?: string;
   usage?: UsageInput | null;
@@ -629,6 +646,8 @@ export interface MemoryRecordInput {
   salience?: number;
   relevance_score?: number | null;
   score?: ScoreInput | null;
+  /** Which store it is from, when several are read as one. */
+  mount?: string;
 }
 
 /** Who recalls a record. */
@@ -764,7 +783,7 @@ export interface ProvenanceInput {
   writer?: string;
 }
 
-/** Delete the archived records that the caller sees. */
+/** Delete the archived and the expired records that the caller sees. */
 export interface PurgeRequest {
   namespace?: string;
   /** Who is calling. Its project defaults to the server's. */
@@ -805,6 +824,10 @@ export interface RecallRequest {
   /** Fill each record's `score`. */
   explain?: boolean;
   include_archived?: boolean;
+  /** A record must have each of these keys, with this value. */
+  metadata?: Record<string, string>;
+  /** The most records to return. 0 leaves it to the budget. */
+  limit?: number;
   /** Act as no caller, and so see the records of every project and session. */
   audit?: boolean;
 }
@@ -816,6 +839,8 @@ export interface RecallResult {
   left_out: Array<LeftOut>;
   /** How many of the ranked records did not fit. A large store ranks only its best. */
   left_out_count: number;
+  /** The best few archived records, when they match the query and nothing else matches as well. */
+  archived: Array<LeftOut>;
 }
 
 /** Write a new record. It never overwrites another. */
@@ -833,6 +858,8 @@ export interface RecordRequest {
   summary?: string;
   tags?: Array<string>;
   payload?: string;
+  metadata?: Record<string, string>;
+  expires_at?: string | null;
   /** Repeating a request with the same key stores one record. */
   idempotency_key?: string;
   /** Hold this write as pending. */
@@ -900,6 +927,8 @@ export interface Revision {
   summary: string;
   tags: Array<string>;
   payload: string;
+  metadata: Record<string, string>;
+  expires_at: string | null;
   proposed_at: string;
   proposed_by: string;
 }
@@ -911,6 +940,8 @@ export interface RevisionInput {
   summary?: string;
   tags?: Array<string>;
   payload?: string;
+  metadata?: Record<string, string>;
+  expires_at?: string | null;
   proposed_at: string;
   proposed_by?: string;
 }
@@ -924,9 +955,9 @@ export interface Score {
   vector: number;
   /** From matches that were written in the same burst. */
   context: number;
-  /** From being written at a time that the query names. */
+  /** From being written or edited at a time that the query names. */
   date: number;
-  /** Above 1 when the query names its leading `Label:`. */
+  /** Above 1 when it is a turn of a conversation, and the query names its speaker. */
   label: number;
   /** What reached it along links and waypoints, from the record `via`. */
   link: number;
@@ -937,6 +968,10 @@ export interface Score {
   weight: number;
   /** The query's terms that it holds. */
   terms: Array<string>;
+  /** A later record that seems to change this one. It is a guess, and they are ranked together. */
+  changed_by: string;
+  /** With `strict`: how far the match stands above chance. 1 is just enough to be returned. */
+  significance: number;
 }
 
 /** Why a record ranks where it does in one Recall. `total` is `max((text + vector + context + date) * label, link) * files * weight`, held under its successor's if the record is superseded. */
@@ -948,9 +983,9 @@ export interface ScoreInput {
   vector?: number;
   /** From matches that were written in the same burst. */
   context?: number;
-  /** From being written at a time that the query names. */
+  /** From being written or edited at a time that the query names. */
   date?: number;
-  /** Above 1 when the query names its leading `Label:`. */
+  /** Above 1 when it is a turn of a conversation, and the query names its speaker. */
   label?: number;
   /** What reached it along links and waypoints, from the record `via`. */
   link?: number;
@@ -961,6 +996,10 @@ export interface ScoreInput {
   weight?: number;
   /** The query's terms that it holds. */
   terms?: Array<string>;
+  /** A later record that seems to change this one. It is a guess, and they are ranked together. */
+  changed_by?: string;
+  /** With `strict`: how far the match stands above chance. 1 is just enough to be returned. */
+  significance?: number;
 }
 
 /** How a record ages. */
@@ -1132,6 +1171,9 @@ export interface UpdateRecordRequest {
   summary?: string | null;
   tags?: Array<string> | null;
   payload?: string | null;
+  metadata?: Record<string, string> | null;
+  /** Any time in the year 9999 clears it. */
+  expires_at?: string | null;
   /** Fail with a conflict unless the record is still at this version. */
   expected_version?: string;
   review?: boolean;

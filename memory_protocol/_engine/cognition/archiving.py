@@ -1,5 +1,6 @@
 """Which records sleep archives, and the purge that alone deletes them."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import compress
 from math import log2
@@ -10,8 +11,9 @@ from memory_protocol._engine.records.supersession import stand_down
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord, MemoryType, Policy, RecordStatus, Sector
 from memory_protocol.rules._salience import anchor_of, half_life_days, salience_at
+from memory_protocol.store._card import EXPIRING
 from memory_protocol.store._codec import decode_record
-from memory_protocol.store._entry import State
+from memory_protocol.store._entry import ARCHIVED_STATES, Entry, State
 
 _LASTING_TIERS = (Sector.SEMANTIC, Sector.PROCEDURAL)
 
@@ -42,14 +44,24 @@ def archives_at(record: MemoryRecord, policy: Policy) -> datetime | None:
 
 
 def purge(workspace: Workspace, request: model.PurgeRequest) -> model.CountResult:
-    archived = workspace.visible._replace(states=(State.ARCHIVED,))
-    if request.dry_run:
-        return model.CountResult(count=workspace.store.count(archived))
     purged = 0
-    for page in workspace.pages(archived):
+    for page in _spent(workspace):
+        if request.dry_run:
+            purged += len(page)
+            continue
         # Removal names the version, so a record that was restored meanwhile stays.
         for entry in compress(page, workspace.store.remove_many(page)):
             history.forget(workspace, entry.key)
             stand_down(workspace, decode_record(entry))
             purged += 1
     return model.CountResult(count=purged)
+
+
+def _spent(workspace: Workspace) -> Iterator[list[Entry]]:
+    """The archived records, then the others that have expired."""
+    yield from workspace.pages(workspace.visible._replace(states=ARCHIVED_STATES))
+    others = workspace.visible._replace(
+        states=tuple({*State} - {*ARCHIVED_STATES}), labels=(EXPIRING,)
+    )
+    for page in workspace.pages(others):
+        yield [entry for entry in page if workspace.has_expired(decode_record(entry))]

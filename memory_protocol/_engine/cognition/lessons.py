@@ -123,6 +123,7 @@ def _episodes(
     """Those of `ids` that may be in a lesson now, whatever was true when it was planned."""
     found = [records[id] for id in dict.fromkeys(ids) if id in records]
     found = [r for r in found if r.status == RecordStatus.CANONICAL and not r.sources]
+    found = [r for r in found if not r.expires_at]  # A quotation would outlast it.
     return [record for record in found if group(record) == group(lesson or found[0])]
 
 

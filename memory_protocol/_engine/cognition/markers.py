@@ -11,7 +11,7 @@ from memory_protocol._engine.cognition.excerpts import headline
 from memory_protocol._engine.recall.fuse import matches_for
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.store._card import SOURCE
-from memory_protocol.store._entry import Card, Selection, State
+from memory_protocol.store._entry import APPROVED_STATES, Card, Selection
 
 _DEFAULT_MARKERS = 20
 _MOST_MARKERS = 100
@@ -24,8 +24,8 @@ _Burst = tuple[Sequence[Card], Card]
 
 
 def timeline(workspace: Workspace, request: model.TimelineRequest) -> model.TimelineResult:
-    selection = workspace.visible._replace(
-        states=(State.CANONICAL, State.ARCHIVED),
+    selection = workspace.live._replace(
+        states=APPROVED_STATES,
         since=request.since.timestamp() if request.since else -inf,
         until=request.until.timestamp() if request.until else inf,
     )

@@ -15,7 +15,7 @@ from memory_protocol._engine.cognition.likeness import Group, Trace, group_of, s
 from memory_protocol._engine.cognition.subjects import TROUBLE, subjects_of
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.store._card import UNCONSOLIDATED
-from memory_protocol.store._entry import Card, Entry, Selection, State
+from memory_protocol.store._entry import ARCHIVED_STATES, Card, Entry, Selection, State
 
 Position = tuple[float, str]
 """A record's place in time order: when it was created, and its id."""
@@ -26,7 +26,7 @@ _FOUND = 30
 _REACH_BACK = 100_000
 _REACH_AHEAD = 20_000
 _MOST_HELD = 150_000
-_STATES = (State.CANONICAL, State.ARCHIVED)
+_STATES = (State.CANONICAL, *ARCHIVED_STATES)
 
 
 class Past:
@@ -114,7 +114,9 @@ def position_of(card: Card) -> Position:
 
 
 def vector_of(workspace: Workspace, entry: Entry) -> bytes:
-    return entry.vector if entry.embedder == workspace.embedder else b""
+    embeddings = workspace.options.embeddings
+    is_trusted = embeddings and entry.card and embeddings.understands(entry.card.terms)
+    return entry.vector if entry.embedder == workspace.embedder and is_trusted else b""
 
 
 def _read(

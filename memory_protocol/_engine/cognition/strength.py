@@ -95,6 +95,7 @@ def _adjusted(
         importance=importance,
         pinned=record.pinned if request.pinned is None else request.pinned,
         archived=record.archived if request.archived is None else request.archived,
+        faded=record.faded and request.archived is None,
         consolidated=record.consolidated and sector == record.sector,
     )
     if record.archived and has_faded(after, now, policy):

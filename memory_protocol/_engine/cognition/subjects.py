@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 from sys import intern
 
-from memory_protocol.rules._terms import index_terms
+from memory_protocol.rules._terms import FAMILY, index_terms
 from memory_protocol.store._card import TAG
 from memory_protocol.store._entry import Card
 
@@ -50,7 +50,7 @@ _FILLER_WORDS = """
 _TROUBLE = frozenset(index_terms(_TROUBLE_WORDS))
 _FILLER = frozenset(index_terms(_FILLER_WORDS))
 # A single character, a number or a time of day, or Japanese grammar.
-_SAYS_NOTHING = re.compile(r".|\d+(?:[ap]m|st|nd|rd|th|m?s|[hmk])?|.?[\u3041-\u309f].?")
+_SAYS_NOTHING = re.compile(r".|[\d.]+(?:[ap]m|st|nd|rd|th|m?s|[hmk])?|.?[\u3041-\u309f].?")
 
 
 def subjects_of(card: Card) -> tuple[str, ...]:
@@ -66,6 +66,6 @@ def subjects_of(card: Card) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1 << 16)
 def _subject(term: str) -> str:
-    if term in _FILLER or _SAYS_NOTHING.fullmatch(term):
+    if term in _FILLER or term.endswith(FAMILY) or _SAYS_NOTHING.fullmatch(term):
         return ""
     return TROUBLE if term in _TROUBLE else intern(term)

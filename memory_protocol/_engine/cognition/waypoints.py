@@ -8,7 +8,7 @@ from memory_protocol._engine.cognition.survey import Seen
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord
 from memory_protocol.rules._derive import amended, digest
-from memory_protocol.store._card import UNCONSOLIDATED
+from memory_protocol.store._card import UNCONSOLIDATED, state_of
 from memory_protocol.store._codec import decode_record, record_body
 from memory_protocol.store._entry import Entry, Selection, State
 
@@ -63,7 +63,7 @@ def _entry(old: Entry, record: MemoryRecord) -> Entry:
     if record.consolidated:
         labels = tuple(label for label in labels if label != UNCONSOLIDATED)
     card = old.card._replace(
-        state=str(State.ARCHIVED) if record.archived else old.card.state,
+        state=str(state_of(record)),
         labels=labels,
         links=tuple(dict.fromkeys((*record.links, *record.waypoints))),
     )

@@ -14,9 +14,9 @@ from memory_protocol.rules._limits import (
     check_tags,
     within_message,
 )
-from memory_protocol.store._card import IN_REVIEW, TAG
+from memory_protocol.store._card import IN_REVIEW, labels_for
 from memory_protocol.store._codec import decode_record
-from memory_protocol.store._entry import Selection, State
+from memory_protocol.store._entry import APPROVED_STATES, ARCHIVED_STATES, Selection
 
 
 def get_record(workspace: Workspace, request: model.GetRecordRequest) -> MemoryRecord:
@@ -34,8 +34,8 @@ def list_records(
     selection = workspace.visible._replace(
         types=request.types or None,
         scopes=request.scopes or None,
-        states=(State.CANONICAL, State.ARCHIVED) if request.status and not inbox else None,
-        labels=(*([IN_REVIEW] if inbox else []), *(TAG + tag for tag in request.tags)),
+        states=APPROVED_STATES if request.status and not inbox else None,
+        labels=(*([IN_REVIEW] if inbox else []), *labels_for(request.tags, request.metadata)),
         after=after(position_in(request.page_token)),
     )
     records, more = read_page(workspace, selection, request.page_size, as_proposed=inbox)
@@ -75,7 +75,7 @@ def get_status(workspace: Workspace, request: model.StatusRequest) -> model.Stat
         places=tuple(model.Place(role=r, location=at) for r, at in store.places().items()),
         records=records,
         pending=store.count(visible._replace(labels=(IN_REVIEW,))),
-        archived=store.count(visible._replace(states=(State.ARCHIVED,))),
+        archived=store.count(visible._replace(states=ARCHIVED_STATES)),
         hidden=max(0, store.count(Selection(workspace.namespace)) - records),
         by_type=tuple(
             model.Count(name=type.value, records=store.count(visible._replace(types=(type,))))

@@ -100,6 +100,7 @@ def _restored(
         **{name: getattr(before, name) for name in _WITH_THE_TEXT},
         revision=revision,
         archived=before.archived or current.archived,
+        faded=current.faded if current.archived else before.faded,
         sector=sector,
         importance=importance_in(current, sector, workspace.policy),
     )

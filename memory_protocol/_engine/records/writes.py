@@ -13,7 +13,7 @@ from memory_protocol._engine.records.receipts import insert_once
 from memory_protocol._engine.records.supersession import check_succession, stand_down, take_over
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import Conflict, FailedPrecondition
-from memory_protocol.model import MemoryRecord, Provenance, RecordStatus, Revision
+from memory_protocol.model import NEVER, UNDATED, MemoryRecord, Provenance, RecordStatus, Revision
 from memory_protocol.model._fields import fields_of
 from memory_protocol.model._record import FIELDS, TEXT
 from memory_protocol.rules._derive import amended, complete, text_of
@@ -74,7 +74,10 @@ def draft(workspace: Workspace, request: model.RecordRequest) -> tuple[MemoryRec
 
 
 def given_in(request: model.Request, names: Iterable[str]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(request, name)) is not None}
+    given = {name: value for name in names if (value := getattr(request, name)) is not None}
+    if given.get("expires_at", UNDATED) >= NEVER:
+        given["expires_at"] = None
+    return given
 
 
 def update_record(workspace: Workspace, request: model.UpdateRecordRequest) -> model.RecordResult:
@@ -115,6 +118,7 @@ def revised(workspace: Workspace, record: MemoryRecord, revision: Revision) -> M
         **text_of(revision),
         updated_at=max(workspace.now, record.updated_at),
         archived=False,
+        faded=False,
         consolidated=False,
     )
     after = complete(after, workspace.options.count_tokens)

@@ -123,7 +123,7 @@ def test_a_store_keeps_the_fields_of_a_later_release(store_url):
     with Memory.open(store_url, undoable=True) as memory:
         memory.reinforce(memory.record("one", type="user", id="a").id)
         old = memory.provider.store.get("default", RECORD, "a")
-        later = body() | {"mood": {"calm": [1]}, "usage": body()["usage"] | {"by": "ann"}}
+        later = body() | {"of_later": {"calm": [1]}, "usage": body()["usage"] | {"by": "ann"}}
         new = Entry.of("default", RECORD, "a", json.dumps(later))._replace(card=old.card)
         assert memory.provider.store.replace(new, old.version)
         memory.update("a", "two")
@@ -131,7 +131,7 @@ def test_a_store_keeps_the_fields_of_a_later_release(store_url):
         memory.sleep()
         memory.delete("a")
         memory.undo()
-        assert (body()["mood"], body()["usage"]["by"]) == ({"calm": [1]}, "ann")
+        assert (body()["of_later"], body()["usage"]["by"]) == ({"calm": [1]}, "ann")
 
 
 @pytest.mark.parametrize("importance", [0.74, 0.75])
