@@ -21,6 +21,7 @@ class MiniLM:
     """
 
     name: str = "all-MiniLM-L6-v2-int8"
+    english_only = True
 
     def __init__(self, folder: Path | None = None) -> None:
         # onnxruntime reads this once, on import.
