@@ -67,7 +67,9 @@ class MemoryServices(grpc.GenericRpcHandler):
 
     def _get_capabilities(self, call: _Call) -> Any:
         capabilities = self._gate.get_capabilities(call.authorization)
-        return _response(_methods.GET_CAPABILITIES, capabilities)
+        response = _response(_methods.GET_CAPABILITIES, capabilities)
+        response.capabilities.config_schema.SetInParent()  # A host requires one, even if empty.
+        return response
 
     def _discover(self, call: _Call) -> Any:
         capabilities = self._gate.get_capabilities(call.authorization)
