@@ -1,47 +1,38 @@
-"""`serve` and `token`."""
+"""`serve`."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import click
 
-from memory_protocol._cli.display import Column, table
-from memory_protocol._cli.opening import open_memory
-from memory_protocol._cli.options import as_typed, one_of, settings
-from memory_protocol._cli.output import local_time, note, print_json, report
-from memory_protocol._client.resolver import identity, open_provider
-from memory_protocol._engine.provider import StoreProvider
-from memory_protocol._protocol.operations import Role
+from memory_protocol._cli.options import settings
+from memory_protocol._cli.output import note, report
+from memory_protocol._cli.tokens import chosen_namespace, duration, token  # noqa: F401
+from memory_protocol._client.resolver import identity, local_path, open_provider, store_url
 from memory_protocol._server.access import (
     Gate,
-    Tokens,
     sleep_every,
     stop_signal,
     tokens_of,
 )
-from memory_protocol._server.access._gate import DEFAULT_MAX_REQUEST_BYTES
+from memory_protocol._server.access._gate import DEFAULT_MAX_REQUEST_BYTES, DEFAULT_WORKERS
 from memory_protocol._server.access._listening import allow_many_connections
+from memory_protocol._server.access._turns import Turns
+from memory_protocol._server.workers import Workers
 from memory_protocol._support.address import is_loopback, split_address
 from memory_protocol._support.extras import require_extra
 from memory_protocol._support.log import warn
-from memory_protocol.errors import FailedPrecondition
-from memory_protocol.model import Request, to_json
+from memory_protocol.store._url import scheme_of
 
 _HTTP_PORT = 7070
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_SPARE_WORKERS = 2  # One for costly calls, and one for a tenant who comes while another is busy.
+# A thread that waits for the interpreter gets it after this long, and a call waits many times.
+_SWITCH_SECONDS = 0.0002
 _PEM_FILE = click.Path(exists=True, dir_okay=False)
-
-
-def duration(value: str) -> float:
-    found = re.fullmatch(r"([0-9]{1,4}(?:\.[0-9]+)?) ?([smhd])", value.strip().lower())
-    if not found or not float(found[1]):
-        raise ValueError(f"{value!r} is not a duration like 30m, 6h or 1d")
-    return float(found[1]) * _SECONDS[found[2]]
 
 
 @click.command()
@@ -64,6 +55,13 @@ def duration(value: str) -> float:
     metavar="N",
     help="The largest request. [default: 8 MiB]",
 )
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 256),
+    default=1,
+    metavar="N",
+    help="Processes that answer at once; one for each core is best. [default: 1]",
+)
 @click.option("--no-tokens", is_flag=True, help="Ask for no token, though the store has some.")
 @click.option(
     "--behind-proxy", is_flag=True, help="Answer HTTP through a proxy that checks who calls."
@@ -78,6 +76,7 @@ def serve(
     period: float | None,
     rate_limit: int | None,
     max_request_bytes: int,
+    workers: int,
     no_tokens: bool,
     behind_proxy: bool,
     log_requests: bool,
@@ -92,18 +91,26 @@ def serve(
         grpc = "127.0.0.1"
     chosen = settings()
     project, session, _ = identity(chosen.project, chosen.session)
-    with ExitStack() as stack:
-        provider = open_provider(
-            chosen.store,
-            review=review,
-            project=project,
-            session=session,
-            semantic=chosen.semantic,
+    url = store_url(chosen.store)
+    if workers > 1 and scheme_of(url) == "memory":
+        raise click.UsageError(
+            "--workers needs a store that processes can share, and memory: is not"
         )
+    options: Any = {"review": review, "project": project, "session": session}
+    open_one = partial(open_provider, url, semantic=chosen.semantic, **options)
+    with ExitStack() as stack:
+        provider = stack.enter_context(open_one())
+        if workers > 1:
+            turns = Turns(workers + _SPARE_WORKERS, share=workers)
+            provider = stack.enter_context(Workers(provider, open_one, turns.total))
+        else:
+            turns = Turns(DEFAULT_WORKERS, share=2 if local_path(url) or not url else 8)
+            sys.setswitchinterval(_SWITCH_SECONDS)
         gate = Gate(
-            stack.enter_context(provider),
+            provider,
             tokens=tokens_of(provider, not no_tokens),
-            namespace=_namespace(),
+            turns=turns,
+            namespace=chosen_namespace(),
             max_request_bytes=max_request_bytes,
             rate_limit=rate_limit,
         )
@@ -130,10 +137,6 @@ def serve(
         if period:
             sleep_every(period, gate, stopping)
         stopping.wait()
-
-
-def _namespace() -> str:
-    return Request(namespace=identity(namespace=settings().namespace).namespace).namespace
 
 
 def _check_exposure(gate: Gate, addresses: list[str | None], *, encrypted: bool) -> None:
@@ -181,71 +184,3 @@ def _logging_requests() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(logging.NOTSET)
-
-
-@click.group()
-def token() -> None:
-    """Create, list and revoke the tokens that `memp serve` asks for."""
-
-
-@token.command()
-@click.option("--role", type=one_of(Role), required=True, help="Each includes those before it.")
-@click.option("--name", type=as_typed, default="", metavar="TEXT", help="Who or what it is for.")
-@click.option("--expires-in", type=duration, help="End it after this long, as in 90d.")
-def create(role: str, name: str, expires_in: float | None) -> None:
-    """Print a new token for the namespace in --namespace. It cannot be shown again."""
-    with _open_tokens(create=True) as tokens:
-        first = not tokens.exist()
-        made, secret = tokens.create(
-            _namespace(), role, name, timedelta(seconds=expires_in) if expires_in else None
-        )
-    report(to_json(made) | {"token": secret}, secret)
-    note(f"Token {made.id} may {made.role} in {made.namespace!r}. Clients take it in MEMP_TOKEN.")
-    if first:
-        note("A server that is running already asks for no token until you restart it.")
-
-
-@token.command("list")
-def list_() -> None:
-    """List the tokens of every namespace, or of the one in --namespace."""
-    with _open_tokens() as tokens:
-        found = [each for each in tokens.all() if settings().namespace in (None, each.namespace)]
-    if settings().json:
-        print_json({"tokens": found})
-    elif not found:
-        note("There are no tokens. `memp token create` makes one.")
-    else:
-        table(
-            [*map(Column, ("id", "namespace", "role", "created", "expires", "revoked", "name"))],
-            [
-                (
-                    each.id,
-                    each.namespace,
-                    each.role,
-                    local_time(each.created_at),
-                    local_time(each.expires_at) if each.expires_at else "",
-                    local_time(each.revoked_at) if each.revoked_at else "",
-                    each.name,
-                )
-                for each in found
-            ],
-        )
-
-
-@token.command()
-@click.argument("id")
-def revoke(id: str) -> None:
-    """End a token, on every server at once. ID is its id, or the token itself."""
-    with _open_tokens() as tokens:
-        revoked = tokens.revoke(id)
-    report(revoked, f"revoked {revoked.id}")
-
-
-@contextmanager
-def _open_tokens(*, create: bool = False) -> Iterator[Tokens]:
-    with open_memory(create=create) as memory:
-        if not isinstance(memory.provider, StoreProvider):
-            raise FailedPrecondition(
-                "tokens are kept in a store: give --store the URL that the server itself opens"
-            )
-        yield Tokens(memory.provider.store)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ from memory_protocol._server.access._readiness import Readiness
 from memory_protocol._server.access._tokens import Token, Tokens
 from memory_protocol._server.access._turns import Turns
 from memory_protocol._support.address import is_loopback
+from memory_protocol._support.secrets import warn_of_secrets
 from memory_protocol.errors import MemoryProtocolError
 
 DEFAULT_MAX_REQUEST_BYTES = 8 << 20
@@ -104,13 +105,19 @@ class Gate:
                     _require(Role.REVIEW, token, f"{operation.name} with {field}")
             if request.extensions_needed():
                 check_extensions(request, self.provider.get_capabilities().extensions)
-            with self.turns.taken(request.namespace, costly=operation.traits.get("costly", False)):
+            with self.turn_for(operation, request.namespace):
                 if not is_awaited():
                     raise errors.DeadlineExceeded("the client left before its call's turn came")
                 result = operation.on(self.provider, request)
+            if operation.role != Role.READ:
+                warn_of_secrets(request)
             if operation.traits.get("budgeted"):
                 self._check_budget(request, result)
             return _concealed(operation, result) if token else result
+
+    def turn_for(self, operation: Operation, namespace: str) -> AbstractContextManager[None]:
+        costly, writes = operation.traits.get("costly", False), operation.role != Role.READ
+        return self.turns.taken(namespace, costly=costly, writes=writes)
 
     def get_capabilities(self, authorization: Credential) -> model.Capabilities:
         with self._admitted("get_capabilities", Role.READ, authorization):

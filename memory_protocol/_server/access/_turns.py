@@ -14,6 +14,7 @@ MAX_QUEUED = 1024
 class _Lane(NamedTuple):
     tenant: str
     costly: bool
+    writes: bool
 
 
 class _Ticket(Event):
@@ -23,8 +24,9 @@ class _Ticket(Event):
 class Turns:
     """Lets `total` calls run at once.
 
-    A tenant runs at most `share` ordinary calls and one costly call, and costly calls take at most
-    a quarter of the total. A free place goes to the lane that has the fewest running.
+    A tenant runs at most `share` reads, as many writes, which may wait for a lock, and one costly
+    call. Costly calls take at most a quarter of the total. A free place goes to the lane that has
+    the fewest running.
     """
 
     def __init__(self, total: int, share: int | None = None) -> None:
@@ -35,8 +37,8 @@ class Turns:
         self._lock = Lock()
 
     @contextmanager
-    def taken(self, tenant: str, *, costly: bool) -> Iterator[None]:
-        lane, ticket = _Lane(tenant, costly), _Ticket()
+    def taken(self, tenant: str, *, costly: bool, writes: bool = False) -> Iterator[None]:
+        lane, ticket = _Lane(tenant, costly, writes and not costly), _Ticket()
         with self._lock:
             self._queues.setdefault(lane, deque()).append(ticket)
             self._grant()
