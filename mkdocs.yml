@@ -31,6 +31,7 @@ nav:
   - Quick start: index.md
   - Guides:
       - guides/coding-agents.md
+      - guides/mcp.md
       - guides/cognition.md
       - guides/langgraph.md
       - guides/grpc.md

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from memory_protocol._support.lazy import lazy_attributes
 
 if TYPE_CHECKING:
+    from memory_protocol._client.async_memory import AsyncMemory
     from memory_protocol._client.memory import Memory
     from memory_protocol._client.resolver import open_provider
     from memory_protocol._engine.provider import StoreProvider
@@ -19,10 +20,11 @@ else:
         __name__,
         *(".errors", ".model._record", "._support.project", "._protocol.provider"),
         *("._client.resolver", "._client.memory", "._engine.provider"),
-        "._engine.semantic.embeddings",
+        *("._client.async_memory", "._engine.semantic.embeddings"),
     )
 
 __all__ = [
+    "AsyncMemory",
     "Caller",
     "Embedder",
     "Memory",

@@ -30,6 +30,7 @@ COMMANDS = {
     "Store": {
         "status": "status",
         "project": "status",
+        "user": "users",
         "import": "transfer:import_",
         "export": "transfer",
         "model": "semantic",

@@ -1,6 +1,5 @@
 """`timeline`, `sleep`, `purge` and `policy`."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -12,7 +11,16 @@ from memory_protocol._cli.display import Column, facts, progress, table
 from memory_protocol._cli.hints import did_you_mean
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import as_typed, moment, settings
-from memory_protocol._cli.output import counted, local_time, note, print_json, report, say, some_of
+from memory_protocol._cli.output import (
+    agrees,
+    counted,
+    local_time,
+    note,
+    print_json,
+    report,
+    say,
+    some_of,
+)
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import CountResult, Policy, TimelineResult, from_json, to_json
 
@@ -80,17 +88,11 @@ def purge(yes: bool, dry_run: bool) -> None:
     with open_memory() as memory:
         count = memory.purge(dry_run=True)
         if count and not dry_run:
-            if not (yes or _agrees(f"Erase {counted(count, 'archived record')} for good? [y/N]")):
+            if not (yes or agrees(f"Erase {counted(count, 'archived record')} for good? [y/N]")):
                 raise click.ClickException("nothing was erased; answer y, or pass --yes")
             count = memory.purge()
     verb = "Would erase" if dry_run else "Erased"
     report(CountResult(count=count), f"{verb} {counted(count, 'archived record')}.")
-
-
-def _agrees(question: str) -> bool:
-    # click.confirm writes part of its prompt to standard output, which --json must have alone.
-    note(question)
-    return bool(sys.stdin) and sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 @click.group()

@@ -20,9 +20,19 @@ class Settings:
     store: str | None = None
     project: str | None = None
     session: str | None = None
-    namespace: str | None = None
+    tenant: str | None = None
+    user: str | None = None
     semantic: bool | None = None
     json: bool = False
+
+    @property
+    def namespace(self) -> str | None:
+        if self.user is None:
+            return self.tenant
+        from memory_protocol._client.resolver import identity
+        from memory_protocol.rules._users import user_namespace
+
+        return user_namespace(identity(namespace=self.tenant).namespace, self.user)
 
 
 def settings() -> Settings:
@@ -71,7 +81,8 @@ def _keep(ctx: click.Context, param: click.Parameter, value: object) -> None:
         # An unset shell variable must not send a write to the default store.
         raise click.BadParameter("it is empty")
     if value is not None and param.name:
-        setattr(ctx.find_root().ensure_object(Settings), param.name, value)
+        name = "tenant" if param.name == "namespace" else param.name
+        setattr(ctx.find_root().ensure_object(Settings), name, value)
 
 
 def add_shared_options(command: click.Command) -> click.Command:
@@ -98,6 +109,7 @@ def _shared_options(hidden: bool) -> list[SharedOption]:
         option("--project", "By default, this repository. [MEMP_PROJECT]", **name),
         option("--session", "Owns session-scoped records. [MEMP_SESSION]", **name),
         option("--namespace", "The tenant. [MEMP_NAMESPACE]", **name),
+        option("--user", "One end user of that tenant.", **name),
         option("--semantic/--no-semantic", "Match by meaning too. [MEMP_SEMANTIC]"),
         option("--json", "Print the result as JSON.", is_flag=True),
     ]

@@ -43,6 +43,12 @@ def note(text: str) -> None:
             print(one_line(text), file=sys.stderr, flush=True)
 
 
+def agrees(question: str) -> bool:
+    # click.confirm writes part of its prompt to standard output, which --json must have alone.
+    note(question)
+    return bool(sys.stdin) and sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def report(result: object, text: str) -> None:
     """Print `result` under `--json`, and else `text`."""
     if settings().json:

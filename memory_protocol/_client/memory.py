@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from memory_protocol import model
-from memory_protocol._client.resolver import ProviderOptions, identity, open_provider
+from memory_protocol._client.honest import Honest
+from memory_protocol._client.resolver import (
+    ProviderOptions,
+    identity,
+    named_project,
+    open_for_a_person,
+)
 from memory_protocol._engine.context.offering import WithContext
-from memory_protocol._protocol.operations import check_extensions
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._support.log import warn
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, MemoryRecord, MemoryType
 from memory_protocol.model._record import NEVER_STORED
 from memory_protocol.model._taxonomy import member_of
+from memory_protocol.rules._users import user_namespace
 
 if TYPE_CHECKING:
     from memory_protocol._client.loading import Loadable
@@ -30,6 +36,7 @@ _Page = TypeVar(
     "model.ListLinksResult",
     "model.ExportResult",
     "model.SleepReport",
+    "model.ListUsersResult",
 )
 Names = str | Iterable[str]
 
@@ -59,11 +66,21 @@ class Memory:
         for name, switch in (("review", review), ("undoable", undoable)):
             if isinstance(switch, str):
                 raise InvalidArgument(f"{name} must be True or False, not text")
-        self.provider = provider
+        self._calls = Honest(provider, [field for field, value in vars(caller).items() if value])
         self.caller = caller
         self.namespace = namespace
         self._review = review
         self._undoable = undoable
+        self._owns_provider = True
+
+    @property
+    def provider(self) -> MemoryProvider:
+        """What answers this memory's calls."""
+        return self._calls.provider
+
+    @provider.setter
+    def provider(self, provider: MemoryProvider) -> None:
+        self._calls = Honest(provider, self._calls.chosen)
 
     @classmethod
     def open(
@@ -85,28 +102,57 @@ class Memory:
         then to this directory's; `session` to `MEMP_SESSION`; `namespace` to `MEMP_NAMESPACE`.
         The options are `clock`, `semantic`, `count_tokens`, `summarizer` and `catch_up_limit`.
         """
+        if namespace == "":
+            warn("namespace='' means the default one, which is shared; for_user keeps users apart")
         who = identity(project, session, namespace)
         ancestors = (ancestors,) if isinstance(ancestors, str) else tuple(ancestors)
         caller = Caller(
             project=who.project, session=who.session, ancestors=ancestors, writer=writer
         )
-        return cls(
-            open_provider(url, project=caller.project, **options),
+        memory = cls(
+            open_for_a_person(url, project, who, options),
             caller,
             namespace=who.namespace,
             review=review,
             undoable=undoable,
         )
+        if not named_project(project):  # Only a default, so no loss.
+            memory._calls.chosen = [field for field in memory._calls.chosen if field != "project"]
+        return memory
 
     def close(self) -> None:
-        """Close the provider."""
-        self.provider.close()
+        """Close the provider, unless this memory came from `for_user`."""
+        if self._owns_provider:
+            self.provider.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    # Users.
+
+    def for_user(self, name: str, *, session: str | None = None) -> Self:
+        """One end user's memory over the same provider. It shares nothing with any other.
+
+        It costs next to nothing, so make one for each request. Any text but "" is a name.
+        """
+        user = copy(self)
+        user.namespace = user_namespace(self.namespace, name)
+        user._owns_provider = False
+        if session is not None:
+            user.caller = replace(self.caller, session=session)
+        return user
+
+    def users(self) -> Iterator[str]:
+        """The names of the users who have written and not been erased."""
+        request = self._request(model.ListUsersRequest)
+        return (name for page in _pages(self._calls.list_users, request) for name in page.names)
+
+    def erase(self) -> int:
+        """Erase all of this user's data, in every project, for good. Returns how many records."""
+        return self._calls.erase_user(self._request(model.EraseUserRequest)).count
 
     # Writing.
 
@@ -151,7 +197,7 @@ class Memory:
             suggest=suggest,
             idempotency_key=idempotency_key,
         )
-        return self.provider.record(request)
+        return self._calls.record(request)
 
     def update(
         self,
@@ -175,12 +221,12 @@ class Memory:
             payload=payload,
             expected_version=expected_version,
         )
-        return self.provider.update_record(request)
+        return self._calls.update_record(request)
 
     def delete(self, id: str) -> None:
         """Delete a record."""
         request = self._request(model.DeleteRecordRequest, id=id, undoable=self._undoable)
-        self.provider.delete_record(request)
+        self._calls.delete_record(request)
 
     def approve(self, id: str, *, expected_version: str = "") -> model.RecordResult:
         """Make a pending record or revision canonical.
@@ -190,15 +236,15 @@ class Memory:
         request = self._request(
             model.ApproveRecordRequest, id=id, expected_version=expected_version
         )
-        return self.provider.approve_record(request)
+        return self._calls.approve_record(request)
 
     def reject(self, id: str) -> None:
         """Discard a pending record or revision."""
-        self.provider.reject_record(self._request(model.RejectRecordRequest, id=id))
+        self._calls.reject_record(self._request(model.RejectRecordRequest, id=id))
 
     def undo(self, id: str = "") -> model.Change:
         """Undo the change with this id, the latest to this record, or the latest of all."""
-        return self.provider.undo(self._request(model.UndoRequest, id=id))
+        return self._calls.undo(self._request(model.UndoRequest, id=id))
 
     # Reading. None of it changes anything.
 
@@ -238,10 +284,16 @@ class Memory:
             session_id=self.caller.session,
             turn_id=self.caller.turn,
         )
-        return self.provider.recall(request)
+        return self._calls.recall(request)
 
     def context(
-        self, query: str | None = None, *, token_budget: int = 0, seen: Names = (), **filters: Any
+        self,
+        /,
+        query: str | None = None,
+        *,
+        token_budget: int = 0,
+        seen: Names = (),
+        **filters: Any,
     ) -> model.ContextResult:
         """What `recall` finds, with the same `filters`, as text for a prompt: `str()` gives it.
 
@@ -256,12 +308,12 @@ class Memory:
             turn_id=self.caller.turn,
             **filters,
         )
-        return WithContext(self.provider).context(request)
+        return WithContext(self._calls).context(request)
 
     def get(self, id: str, *, as_link: bool = False) -> MemoryRecord:
         """One record. With `as_link`, an alias or a title finds it too, as `[[id]]` would."""
         request = self._request(model.GetRecordRequest, id=id, as_link=as_link)
-        return self.provider.get_record(request)
+        return self._calls.get_record(request)
 
     def list(
         self, *, types: Names = (), scopes: Names = (), tags: Names = (), status: str | None = None
@@ -269,28 +321,28 @@ class Memory:
         """Every record that this caller can see, pending and archived ones too, in order of id."""
         filters = {"types": types, "scopes": scopes, "tags": tags, "status": status}
         request = self._request(model.ListRecordsRequest, page_size=500, **filters)
-        return (r for page in _pages(self.provider.list_records, request) for r in page.records)
+        return (r for page in _pages(self._calls.list_records, request) for r in page.records)
 
     def similar(self, text: str, *, type: str, scope: str | None = None) -> model.FindSimilarResult:
         """Records of this type and scope that repeat `text`, or hold an older value for it."""
         request = self._request(
             model.FindSimilarRequest, content=text, type=type, scope=_scope(type, scope)
         )
-        return self.provider.find_similar(request)
+        return self._calls.find_similar(request)
 
     def links(self, id: str = "", *, dangling_only: bool = False) -> Iterator[model.Link]:
         """The links from and to one record or, with no id, all links."""
         request = self._request(model.ListLinksRequest, id=id, dangling_only=dangling_only)
-        return (link for page in _pages(self.provider.list_links, request) for link in page.links)
+        return (link for page in _pages(self._calls.list_links, request) for link in page.links)
 
     def changes(self, id: str = "", *, limit: int = 0) -> Sequence[model.Change]:
         """The writes that can be undone, newest first."""
         request = self._request(model.ListChangesRequest, id=id, limit=limit)
-        return self.provider.list_changes(request).changes
+        return self._calls.list_changes(request).changes
 
     def status(self) -> model.StatusResult:
         """Where the data really is, and how much of it this caller sees."""
-        return self.provider.get_status(self._request(model.StatusRequest))
+        return self._calls.get_status(self._request(model.StatusRequest))
 
     # Moving data.
 
@@ -307,7 +359,7 @@ class Memory:
         imported, skipped, conflicts = 0, 0, list[str]()
         for records, entries in batches(items):
             batch = {"records": tuple(records), "entries": tuple(entries), "review": self._review}
-            result = self.provider.import_records(self._request(model.ImportRequest, **batch))
+            result = self._calls.import_records(self._request(model.ImportRequest, **batch))
             imported += result.imported
             skipped += result.skipped
             conflicts.extend(result.conflicts)
@@ -324,7 +376,7 @@ class Memory:
         """The whole namespace, every project's, as JSON values that `load` takes."""
         caller = self.caller if visible_only else None
         request = replace(self._request(model.ExportRequest), caller=caller)
-        for page in _pages(self.provider.export_records, request):
+        for page in _pages(self._calls.export_records, request):
             yield from ({"entry": model.to_json(entry)} for entry in page.entries)
             for record in map(model.to_json, page.records):
                 yield {name: record[name] for name in record if name not in NEVER_STORED}
@@ -332,13 +384,13 @@ class Memory:
     def move_project(self, old_project: str) -> int:
         """Take over the records of another project key. Returns how many moved."""
         keys = {"old_project": old_project, "new_project": self.caller.project}
-        return self.provider.move_project(self._request(model.MoveProjectRequest, **keys)).count
+        return self._calls.move_project(self._request(model.MoveProjectRequest, **keys)).count
 
     # Cognition.
 
     def reinforce(self, id: str) -> MemoryRecord:
         """Note that a record was deliberately used, which slows its fading."""
-        return self.provider.reinforce(self._request(model.ReinforceRequest, id=id))
+        return self._calls.reinforce(self._request(model.ReinforceRequest, id=id))
 
     def adjust(
         self,
@@ -362,24 +414,24 @@ class Memory:
             archived=archived,
             superseded_by=superseded_by,
         )
-        return self.provider.adjust(request)
+        return self._calls.adjust(request)
 
     def explain(self, id: str) -> model.Strength:
         """Why a record is as strong as it is, and how it will fade."""
-        return self.provider.explain(self._request(model.ExplainRequest, id=id))
+        return self._calls.explain(self._request(model.ExplainRequest, id=id))
 
     def archive_project(self, project: str = "", *, archived: bool = True) -> None:
         """Lower the weight of a project's records (by default this one's), or restore it."""
         fields = {"project": project or self.caller.project, "archived": archived}
-        self.provider.archive_project(self._request(model.ArchiveProjectRequest, **fields))
+        self._calls.archive_project(self._request(model.ArchiveProjectRequest, **fields))
 
     def policy(self) -> model.Policy:
         """The figures that this namespace's cognition runs on."""
-        return self.provider.get_policy(self._request(model.GetPolicyRequest)).policy
+        return self._calls.get_policy(self._request(model.GetPolicyRequest)).policy
 
     def set_policy(self, policy: model.Policy) -> None:
         """Replace the namespace's policy. This reindexes its records."""
-        self.provider.set_policy(self._request(model.SetPolicyRequest, policy=policy))
+        self._calls.set_policy(self._request(model.SetPolicyRequest, policy=policy))
 
     def timeline(
         self,
@@ -391,19 +443,19 @@ class Memory:
     ) -> Sequence[model.Marker]:
         """Bursts of related events: the latest or, with a query, those that match it best."""
         fields = {"query": query, "since": since, "until": until, "limit": limit}
-        return self.provider.timeline(self._request(model.TimelineRequest, **fields)).markers
+        return self._calls.timeline(self._request(model.TimelineRequest, **fields)).markers
 
     def hold(self, text: str, *, tags: Names = ()) -> model.WorkingItem:
         """Put an item in this session's working memory. Nothing reaches the store."""
-        return self.provider.hold(self._request(model.HoldRequest, content=text, tags=tags))
+        return self._calls.hold(self._request(model.HoldRequest, content=text, tags=tags))
 
     def held(self) -> Sequence[model.WorkingItem]:
         """This session's working memory, oldest first."""
-        return self.provider.list_held(self._request(model.ListHeldRequest)).items
+        return self._calls.list_held(self._request(model.ListHeldRequest)).items
 
     def release(self, id: str) -> None:
         """Drop an item from working memory."""
-        self.provider.release(self._request(model.ReleaseRequest, id=id))
+        self._calls.release(self._request(model.ReleaseRequest, id=id))
 
     def promote(
         self, id: str, *, type: str, scope: str | None = None, sector: str = "auto"
@@ -411,7 +463,7 @@ class Memory:
         """Turn an item of working memory into a record."""
         fields = {"id": id, "type": type, "scope": _scope(type, scope), "sector": _chosen(sector)}
         request = self._request(model.PromoteRequest, review=self._review, **fields)
-        return self.provider.promote(request)
+        return self._calls.promote(request)
 
     def sleep(
         self, *, dry_run: bool = False, progress: Callable[[int, int], None] | None = None
@@ -422,7 +474,7 @@ class Memory:
         """
         total = model.SleepReport()
         request = self._request(model.SleepRequest, dry_run=dry_run, review=self._review)
-        for step in _pages(self.provider.sleep, request):
+        for step in _pages(self._calls.sleep, request):
             crystallized = dict.fromkeys((*total.crystallized, *step.crystallized))
             extended = dict.fromkeys((*total.extended, *step.extended))
             total = model.SleepReport(
@@ -439,30 +491,22 @@ class Memory:
     def clusters(self, *, limit: int = 0) -> Sequence[model.Cluster]:
         """Groups of related episodes that deserve a written lesson."""
         request = self._request(model.ListClustersRequest, limit=limit)
-        return self.provider.list_clusters(request).clusters
+        return self._calls.list_clusters(request).clusters
 
     def crystallize(self, text: str, *, sources: Names, title: str = "") -> model.RecordResult:
         """Store the lesson of some episodes, linked to them."""
         request = self._write(model.CrystallizeRequest, content=text, sources=sources, title=title)
-        return self.provider.crystallize(request)
+        return self._calls.crystallize(request)
 
     def purge(self, *, dry_run: bool = False) -> int:
         """Delete the archived records that this caller sees. Returns how many."""
-        return self.provider.purge(self._request(model.PurgeRequest, dry_run=dry_run)).count
+        return self._calls.purge(self._request(model.PurgeRequest, dry_run=dry_run)).count
 
     def _write(self, build: type[_Request], /, **fields: Any) -> _Request:
         return self._request(build, review=self._review, undoable=self._undoable, **fields)
 
     def _request(self, build: type[_Request], /, **fields: Any) -> _Request:
-        """A request from this caller; refused here if the provider would ignore part of it."""
-        request = build(namespace=self.namespace, caller=self.caller, **fields)
-        if request.extensions_needed():
-            check_extensions(request, self._extensions)
-        return request
-
-    @cached_property
-    def _extensions(self) -> frozenset[model.Extension]:
-        return frozenset(self.provider.get_capabilities().extensions)
+        return build(namespace=self.namespace, caller=self.caller, **fields)
 
 
 def _scope(type: str, scope: str | None) -> str:

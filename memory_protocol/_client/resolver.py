@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
+from memory_protocol._client.mounts.configuration import mounts_for
 from memory_protocol._client.schemes import open_url
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._support.home import default_store
+from memory_protocol._support.log import warn
 from memory_protocol._support.project import project_key
 from memory_protocol.errors import InvalidArgument, NotFound
 from memory_protocol.model import DEFAULT_NAMESPACE
@@ -40,13 +42,17 @@ def identity(
     conversation: str = "",
 ) -> Identity:
     """What was given, else what the environment says, else the door's own surroundings."""
-    if isinstance(project, os.PathLike):
-        project = project_key(project)
     return Identity(
-        project or os.environ.get("MEMP_PROJECT") or project_key(directory),
+        named_project(project) or project_key(directory),
         session or os.environ.get("MEMP_SESSION") or conversation,
         namespace or os.environ.get("MEMP_NAMESPACE") or DEFAULT_NAMESPACE,
     )
+
+
+def named_project(project: Location) -> str:
+    if isinstance(project, os.PathLike):
+        return project_key(project)
+    return project or os.environ.get("MEMP_PROJECT", "")
 
 
 def store_url(url: Location = None) -> str:
@@ -96,16 +102,11 @@ def open_provider(
     `grpcs://…`, a scheme that a package has registered, or `package.module:factory`.
     A factory takes no argument, and returns a `Store` or a `MemoryProvider`.
     """
-    if unknown := options.keys() - ProviderOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    chosen = _engine_options(options)
     opened = open_url(store_url(url) or str(default_store()))
     if isinstance(opened, Store):
         from memory_protocol._engine.provider import StoreProvider
 
-        chosen: dict[str, Any] = dict(options)
-        if chosen.get("semantic") is None:
-            switch = os.environ.get("MEMP_SEMANTIC", "").strip().lower()
-            chosen["semantic"] = switch in ("1", "true", "yes", "on")
         return StoreProvider(opened, review=review, project=project, session=session, **chosen)
     if not isinstance(opened, MemoryProvider):
         raise InvalidArgument(
@@ -114,4 +115,33 @@ def open_provider(
     if review:
         opened.close()
         raise InvalidArgument("review must be turned on where this provider runs")
+    if ignored := [name for name, value in options.items() if value]:
+        warn(f"this provider has its own options, so it ignores {', '.join(ignored)}")
     return opened
+
+
+def open_for_a_person(
+    url: Location, project: Location, who: Identity, options: ProviderOptions
+) -> MemoryProvider:
+    """As `open_provider`; but where no store is named, the mounts, if any are set up."""
+    if not store_url(url) and (mounts := mounts_for(_directory_of(project))):
+        from memory_protocol._client.mounts.provider import Mounts
+
+        return Mounts(mounts, project=who.project, **_engine_options(options))
+    return open_provider(url, project=who.project, **options)
+
+
+def _directory_of(project: Location) -> str | None:
+    """Another project, given by name, must not see the folders of the one that we stand in."""
+    if isinstance(project, os.PathLike) or (project and os.path.isabs(project)):
+        return os.fspath(project)
+    return "." if not project or project == identity().project else None
+
+
+def _engine_options(options: ProviderOptions) -> dict[str, Any]:
+    if unknown := options.keys() - ProviderOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if options.get("semantic") is not None:
+        return dict(options)
+    switch = os.environ.get("MEMP_SEMANTIC", "").strip().lower()
+    return {**options, "semantic": switch in ("1", "true", "yes", "on")}

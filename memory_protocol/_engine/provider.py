@@ -15,12 +15,13 @@ from memory_protocol._engine.cognition.working import WorkingMemory
 from memory_protocol._engine.recall.pipeline import DEFAULT_BUDGET
 from memory_protocol._engine.semantic.catch_up import embed_missing
 from memory_protocol._engine.workspace import Options, Summarizer, Workspace
-from memory_protocol._protocol.operations import Operation
+from memory_protocol._protocol.operations import Operation, Role
 from memory_protocol._protocol.relay import Relay
 from memory_protocol._support.project import project_key
 from memory_protocol.errors import FailedPrecondition, InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, Extension
 from memory_protocol.rules._tokens import TokenCounter, count_tokens
+from memory_protocol.rules._users import split_user
 from memory_protocol.store._entry import Selection
 from memory_protocol.store._store import Store
 
@@ -52,6 +53,7 @@ _ANSWERED_IN = {
     "cognition.settings": ("archive_project", "get_policy", "set_policy"),
     "cognition.sleeping": ("sleep",),
     "cognition.strength": ("adjust", "explain", "reinforce"),
+    "users": ("enrol", "erase_user", "list_users"),
 }
 _FOR_THE_WHOLE_NAMESPACE = ("move_project", "sleep")
 
@@ -154,8 +156,18 @@ class StoreProvider(Relay):
     def _call(self, operation: Operation, request: model.Request) -> Any:
         caller = None if operation.name in _FOR_THE_WHOLE_NAMESPACE else self._caller(request)
         workspace = self._workspace(request.namespace, caller, getattr(request, "page_token", ""))
+        if operation.name == "erase_user":
+            self._working.forget(request.namespace)
+        elif operation.role is not Role.READ and split_user(request.namespace)[1]:
+            _answer("enrol")(workspace)
         answer = getattr(self._working, operation.name, None) or _answer(operation.name)
         return answer(workspace, request)
+
+    def _over(self, store: Store) -> StoreProvider:
+        """A provider with the same options, over another store."""
+        other = StoreProvider.__new__(StoreProvider)
+        vars(other).update(vars(self), store=store, _checked_store=checked(store))
+        return other
 
     def _caller(self, request: model.Request) -> Caller | None:
         if request.caller or not isinstance(request, model.RecallRequest):

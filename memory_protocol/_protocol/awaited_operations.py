@@ -37,3 +37,5 @@ class AwaitedOperations:
     list_clusters = awaited(MemoryProvider.list_clusters)
     crystallize = awaited(MemoryProvider.crystallize)
     purge = awaited(MemoryProvider.purge)
+    list_users = awaited(MemoryProvider.list_users)
+    erase_user = awaited(MemoryProvider.erase_user)

@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, NoReturn, TypedDict, TypeVar, Unpack, cast, get_type_hints
 
+from memory_protocol._protocol.telemetry import traced
 from memory_protocol.errors import Unsupported
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Operation:
         return cast("type[Any]", get_type_hints(self.method)["return"])
 
     def on(self, provider: MemoryProvider, request: Request) -> Any:
-        return getattr(provider, self.name)(request)
+        return traced(self.name, getattr(provider, self.name), request)
 
 
 OPERATIONS: dict[str, Operation] = {}

@@ -183,6 +183,14 @@ class MemoryProvider(ABC):
     def purge(self, request: model.PurgeRequest) -> model.CountResult:
         """Delete archived records."""
 
+    @optional(Extension.USERS, Role.REVIEW)
+    def list_users(self, request: model.ListUsersRequest) -> model.ListUsersResult:
+        """Return one page of the names of a tenant's users."""
+
+    @optional(Extension.USERS, Role.WRITE, costly=True)
+    def erase_user(self, request: model.EraseUserRequest) -> model.CountResult:
+        """Erase all of one user's data for good, and say how many records that was."""
+
     # Lifetime.
 
     def close(self) -> None:

@@ -29,6 +29,17 @@ def cache_dir() -> Path:
     return user_cache_path(_APPLICATION, appauthor=False)
 
 
+def config_file() -> Path:
+    """The user's settings, which need not exist."""
+    if os.environ.get("MEMP_HOME"):
+        return data_dir() / "config.toml"
+    if sys.platform == "linux":
+        return _xdg("XDG_CONFIG_HOME", "~/.config") / "config.toml"
+    from platformdirs import user_config_path
+
+    return user_config_path(_APPLICATION, appauthor=False) / "config.toml"
+
+
 def default_store() -> Path:
     """The Markdown folder that is used when no store is named."""
     return data_dir() / "memory"

@@ -23,6 +23,15 @@ def project_key(directory: str | os.PathLike[str] = ".") -> str:
     return _as_key(start)
 
 
+def worktrees(directory: str | os.PathLike[str]) -> tuple[Path, Path]:
+    """The top of the worktree around `directory`, and of the main one; or `directory` twice."""
+    start = Path(directory).resolve()
+    for folder in (start, *start.parents):
+        if os.path.exists(folder / ".git"):
+            return folder, _main_worktree(folder)
+    return start, start
+
+
 def _main_worktree(worktree: Path) -> Path:
     # In a linked worktree .git is a file that leads, through `commondir`, to the real one.
     git_dir = worktree / _first_line(worktree / ".git").removeprefix("gitdir:").strip()

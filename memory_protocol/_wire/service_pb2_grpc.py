@@ -8,6 +8,7 @@ from memory_protocol._wire import context_pb2 as memory__protocol_dot_v1_dot_con
 from memory_protocol._wire import core_pb2 as memory__protocol_dot_v1_dot_core__pb2
 from memory_protocol._wire import extensions_pb2 as memory__protocol_dot_v1_dot_extensions__pb2
 from memory_protocol._wire import service_pb2 as memory__protocol_dot_v1_dot_service__pb2
+from memory_protocol._wire import users_pb2 as memory__protocol_dot_v1_dot_users__pb2
 
 GRPC_GENERATED_VERSION = '1.71.2'
 GRPC_VERSION = grpc.__version__
@@ -214,6 +215,16 @@ class MemoryServiceStub(object):
                 '/memory_protocol.v1.MemoryService/Purge',
                 request_serializer=memory__protocol_dot_v1_dot_cognition__pb2.PurgeRequest.SerializeToString,
                 response_deserializer=memory__protocol_dot_v1_dot_cognition__pb2.PurgeResponse.FromString,
+                _registered_method=True)
+        self.ListUsers = channel.unary_unary(
+                '/memory_protocol.v1.MemoryService/ListUsers',
+                request_serializer=memory__protocol_dot_v1_dot_users__pb2.ListUsersRequest.SerializeToString,
+                response_deserializer=memory__protocol_dot_v1_dot_users__pb2.ListUsersResponse.FromString,
+                _registered_method=True)
+        self.EraseUser = channel.unary_unary(
+                '/memory_protocol.v1.MemoryService/EraseUser',
+                request_serializer=memory__protocol_dot_v1_dot_users__pb2.EraseUserRequest.SerializeToString,
+                response_deserializer=memory__protocol_dot_v1_dot_users__pb2.EraseUserResponse.FromString,
                 _registered_method=True)
 
 
@@ -481,6 +492,22 @@ class MemoryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListUsers(self, request, context):
+        """The `users` extension.
+
+        Return one page of the names of a tenant's users.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseUser(self, request, context):
+        """Erase all of one user's data for good, and say how many records that was.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MemoryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -648,6 +675,16 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Purge,
                     request_deserializer=memory__protocol_dot_v1_dot_cognition__pb2.PurgeRequest.FromString,
                     response_serializer=memory__protocol_dot_v1_dot_cognition__pb2.PurgeResponse.SerializeToString,
+            ),
+            'ListUsers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListUsers,
+                    request_deserializer=memory__protocol_dot_v1_dot_users__pb2.ListUsersRequest.FromString,
+                    response_serializer=memory__protocol_dot_v1_dot_users__pb2.ListUsersResponse.SerializeToString,
+            ),
+            'EraseUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseUser,
+                    request_deserializer=memory__protocol_dot_v1_dot_users__pb2.EraseUserRequest.FromString,
+                    response_serializer=memory__protocol_dot_v1_dot_users__pb2.EraseUserResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -1553,6 +1590,60 @@ class MemoryService(object):
             '/memory_protocol.v1.MemoryService/Purge',
             memory__protocol_dot_v1_dot_cognition__pb2.PurgeRequest.SerializeToString,
             memory__protocol_dot_v1_dot_cognition__pb2.PurgeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListUsers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memory_protocol.v1.MemoryService/ListUsers',
+            memory__protocol_dot_v1_dot_users__pb2.ListUsersRequest.SerializeToString,
+            memory__protocol_dot_v1_dot_users__pb2.ListUsersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memory_protocol.v1.MemoryService/EraseUser',
+            memory__protocol_dot_v1_dot_users__pb2.EraseUserRequest.SerializeToString,
+            memory__protocol_dot_v1_dot_users__pb2.EraseUserResponse.FromString,
             options,
             channel_credentials,
             insecure,

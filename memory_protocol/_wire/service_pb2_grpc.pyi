@@ -12,6 +12,7 @@ import memory_protocol._wire.context_pb2
 import memory_protocol._wire.core_pb2
 import memory_protocol._wire.extensions_pb2
 import memory_protocol._wire.service_pb2
+import memory_protocol._wire.users_pb2
 import typing
 
 _T = typing.TypeVar("_T")
@@ -262,6 +263,21 @@ class MemoryServiceStub:
     ]
     """Delete archived records."""
 
+    ListUsers: grpc.UnaryUnaryMultiCallable[
+        memory_protocol._wire.users_pb2.ListUsersRequest,
+        memory_protocol._wire.users_pb2.ListUsersResponse,
+    ]
+    """The `users` extension.
+
+    Return one page of the names of a tenant's users.
+    """
+
+    EraseUser: grpc.UnaryUnaryMultiCallable[
+        memory_protocol._wire.users_pb2.EraseUserRequest,
+        memory_protocol._wire.users_pb2.EraseUserResponse,
+    ]
+    """Erase all of one user's data for good, and say how many records that was."""
+
 class MemoryServiceAsyncStub:
     """The whole protocol: the core's operations and every extension. A server that answers Discover
     serves the core's eight operations here too. A call or a field that needs an extension which the
@@ -501,6 +517,21 @@ class MemoryServiceAsyncStub:
         memory_protocol._wire.cognition_pb2.PurgeResponse,
     ]
     """Delete archived records."""
+
+    ListUsers: grpc.aio.UnaryUnaryMultiCallable[
+        memory_protocol._wire.users_pb2.ListUsersRequest,
+        memory_protocol._wire.users_pb2.ListUsersResponse,
+    ]
+    """The `users` extension.
+
+    Return one page of the names of a tenant's users.
+    """
+
+    EraseUser: grpc.aio.UnaryUnaryMultiCallable[
+        memory_protocol._wire.users_pb2.EraseUserRequest,
+        memory_protocol._wire.users_pb2.EraseUserResponse,
+    ]
+    """Erase all of one user's data for good, and say how many records that was."""
 
 class MemoryServiceServicer(metaclass=abc.ABCMeta):
     """The whole protocol: the core's operations and every extension. A server that answers Discover
@@ -807,5 +838,24 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[memory_protocol._wire.cognition_pb2.PurgeResponse, collections.abc.Awaitable[memory_protocol._wire.cognition_pb2.PurgeResponse]]:
         """Delete archived records."""
+
+    @abc.abstractmethod
+    def ListUsers(
+        self,
+        request: memory_protocol._wire.users_pb2.ListUsersRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[memory_protocol._wire.users_pb2.ListUsersResponse, collections.abc.Awaitable[memory_protocol._wire.users_pb2.ListUsersResponse]]:
+        """The `users` extension.
+
+        Return one page of the names of a tenant's users.
+        """
+
+    @abc.abstractmethod
+    def EraseUser(
+        self,
+        request: memory_protocol._wire.users_pb2.EraseUserRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[memory_protocol._wire.users_pb2.EraseUserResponse, collections.abc.Awaitable[memory_protocol._wire.users_pb2.EraseUserResponse]]:
+        """Erase all of one user's data for good, and say how many records that was."""
 
 def add_MemoryServiceServicer_to_server(servicer: MemoryServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

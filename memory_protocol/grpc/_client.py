@@ -8,7 +8,9 @@ import grpc
 from memory_protocol import model
 from memory_protocol._protocol.operations import Operation
 from memory_protocol._protocol.relay import Relay
+from memory_protocol.grpc._async_client import AsyncGrpcProvider
 from memory_protocol.grpc._conversation import Conversation, Steps
+from memory_protocol.grpc._on_loop import OnLoop, Wait
 
 _Result = TypeVar("_Result")
 _opening = Lock()
@@ -36,6 +38,11 @@ class GrpcProvider(Conversation, Relay):
         self._closed = True
         if self._channel:
             self._channel.close()
+
+    def _on_loop(self, wait: Wait) -> OnLoop:
+        twin = AsyncGrpcProvider.__new__(AsyncGrpcProvider)
+        vars(twin).update(vars(self), _channel=None)
+        return OnLoop(twin, wait, self.close)
 
     def _call(self, operation: Operation, request: model.Request) -> Any:
         return self._run(self._operate(operation, request))

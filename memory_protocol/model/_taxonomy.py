@@ -75,6 +75,7 @@ class Extension(StrEnum):
     TIME = "time"
     METADATA = "metadata"
     CONTEXT = "context"
+    USERS = "users"
 
 
 _Member = TypeVar("_Member", bound=StrEnum)
