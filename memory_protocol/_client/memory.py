@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import datetime
@@ -22,7 +22,6 @@ from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._support.log import warn
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, MemoryRecord, MemoryType
-from memory_protocol.model._record import NEVER_STORED
 from memory_protocol.model._taxonomy import member_of
 from memory_protocol.rules._users import user_namespace
 
@@ -167,6 +166,8 @@ class Memory:
         summary: str = "",
         tags: Names = (),
         payload: str = "",
+        metadata: Mapping[str, str] | None = None,
+        expires_at: datetime | None = None,
         sector: str = "auto",
         kind: str | None = None,
         importance: float | None = None,
@@ -189,6 +190,8 @@ class Memory:
             summary=summary,
             tags=tags,
             payload=payload,
+            metadata={} if metadata is None else metadata,
+            expires_at=expires_at,
             sector=_chosen(sector),
             kind=kind,
             importance=importance,
@@ -208,6 +211,8 @@ class Memory:
         summary: str | None = None,
         tags: Names | None = None,
         payload: str | None = None,
+        metadata: Mapping[str, str] | None = None,
+        expires_at: datetime | None = None,
         expected_version: str = "",
     ) -> model.RecordResult:
         """Replace a record's text. With `expected_version`, raise `Conflict` if it has moved on."""
@@ -219,6 +224,8 @@ class Memory:
             summary=summary,
             tags=tags,
             payload=payload,
+            metadata=metadata,
+            expires_at=expires_at,
             expected_version=expected_version,
         )
         return self._calls.update_record(request)
@@ -257,6 +264,7 @@ class Memory:
         scopes: Names = (),
         sectors: Names = (),
         tags: Names = (),
+        metadata: Mapping[str, str] | None = None,
         since: datetime | None = None,
         until: datetime | None = None,
         files_touched: Names = (),
@@ -274,6 +282,7 @@ class Memory:
             scopes=scopes,
             sectors=sectors,
             tags=tags,
+            metadata={} if metadata is None else metadata,
             since=since,
             until=until,
             files_touched=files_touched,
@@ -316,10 +325,22 @@ class Memory:
         return self._calls.get_record(request)
 
     def list(
-        self, *, types: Names = (), scopes: Names = (), tags: Names = (), status: str | None = None
+        self,
+        *,
+        types: Names = (),
+        scopes: Names = (),
+        tags: Names = (),
+        metadata: Mapping[str, str] | None = None,
+        status: str | None = None,
     ) -> Iterator[MemoryRecord]:
         """Every record that this caller can see, pending and archived ones too, in order of id."""
-        filters = {"types": types, "scopes": scopes, "tags": tags, "status": status}
+        filters = {
+            "types": types,
+            "scopes": scopes,
+            "tags": tags,
+            "metadata": {} if metadata is None else metadata,
+            "status": status,
+        }
         request = self._request(model.ListRecordsRequest, page_size=500, **filters)
         return (r for page in _pages(self._calls.list_records, request) for r in page.records)
 
@@ -374,12 +395,13 @@ class Memory:
 
     def export(self, *, visible_only: bool = False) -> Iterator[dict[str, Any]]:
         """The whole namespace, every project's, as JSON values that `load` takes."""
+        from memory_protocol._client.loading import exported
+
         caller = self.caller if visible_only else None
         request = replace(self._request(model.ExportRequest), caller=caller)
         for page in _pages(self._calls.export_records, request):
             yield from ({"entry": model.to_json(entry)} for entry in page.entries)
-            for record in map(model.to_json, page.records):
-                yield {name: record[name] for name in record if name not in NEVER_STORED}
+            yield from map(exported, page.records)
 
     def move_project(self, old_project: str) -> int:
         """Take over the records of another project key. Returns how many moved."""
@@ -499,10 +521,12 @@ class Memory:
         return self._calls.crystallize(request)
 
     def purge(self, *, dry_run: bool = False) -> int:
-        """Delete the archived records that this caller sees. Returns how many."""
+        """Delete the archived and the expired records that this caller sees. Returns how many."""
         return self._calls.purge(self._request(model.PurgeRequest, dry_run=dry_run)).count
 
     def _write(self, build: type[_Request], /, **fields: Any) -> _Request:
+        if isinstance(text := fields["content"], str) and text.isspace():
+            warn("the text is only white space, so no query will find it")
         return self._request(build, review=self._review, undoable=self._undoable, **fields)
 
     def _request(self, build: type[_Request], /, **fields: Any) -> _Request:

@@ -66,6 +66,10 @@ export interface Operations {
   crystallize: { request: CrystallizeRequest; result: RecordResult };
   /** Delete the archived and the expired records that the caller sees. Role: review. */
   purge: { request: PurgeRequest; result: CountResult };
+  /** Ask which users of this tenant have written and not been erased. Role: review. */
+  list_users: { request: ListUsersRequest; result: ListUsersResult };
+  /** Erase all that is kept in `namespace`, which must be a user's. Role: write. */
+  erase_user: { request: EraseUserRequest; result: CountResult };
   /** Say what is supported. */
   get_capabilities: { request: Record<never, never>; result: Capabilities };
   /** Name the provider. */
@@ -258,6 +262,15 @@ export interface Description {
   source: string;
 }
 
+/** Erase all that is kept in `namespace`, which must be a user's. */
+export interface EraseUserRequest {
+  namespace?: string;
+  /** Who is calling. Its project defaults to the server's. */
+  caller?: Caller | null;
+  /** Act as no caller, and so see the records of every project and session. */
+  audit?: boolean;
+}
+
 /** The protocol's error categories. */
 export type ErrorCategory = "not_found" | "invalid_type" | "invalid_scope" | "ratification_unsupported" | "budget_exceeded" | "source_unavailable" | "unknown";
 
@@ -289,7 +302,7 @@ export interface ExportResult {
 }
 
 /** What a provider may offer beyond the core. */
-export type Extension = "caller" | "namespace" | "search" | "safe_writes" | "transfer" | "links" | "history" | "details" | "cognition" | "time" | "metadata" | "context";
+export type Extension = "caller" | "namespace" | "search" | "safe_writes" | "transfer" | "links" | "history" | "details" | "cognition" | "time" | "metadata" | "context" | "users";
 
 /** How much of a record a text holds. */
 export type Extent = "whole" | "part" | "pointer";
@@ -524,6 +537,23 @@ export interface ListRecordsRequest {
 /** One page. It is the last when `next_page_token` is empty. */
 export interface ListRecordsResult {
   records: Array<MemoryRecord>;
+  next_page_token: string;
+}
+
+/** Ask which users of this tenant have written and not been erased. */
+export interface ListUsersRequest {
+  namespace?: string;
+  /** Who is calling. Its project defaults to the server's. */
+  caller?: Caller | null;
+  page_size?: number;
+  page_token?: string;
+  /** Act as no caller, and so see the records of every project and session. */
+  audit?: boolean;
+}
+
+/** One page of names. */
+export interface ListUsersResult {
+  names: Array<string>;
   next_page_token: string;
 }
 
