@@ -32,6 +32,7 @@ nav:
   - Guides:
       - guides/coding-agents.md
       - guides/mcp.md
+      - guides/mounts.md
       - guides/cognition.md
       - guides/langgraph.md
       - guides/grpc.md
@@ -49,6 +50,7 @@ nav:
       - reference/access.md
       - reference/cli.md
       - reference/python.md
+      - reference/api.md
   - Specification:
       - spec/index.md
       - spec/core.md

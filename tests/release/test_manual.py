@@ -30,7 +30,9 @@ def test_the_readmes_python(tmp_path):
     assert "Never deploy on a Friday" in run([sys.executable, "-c", example], tmp_path)
 
 
-@pytest.mark.parametrize("page", ["docs/index.md", "docs/reference/recall.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/index.md", "docs/reference/recall.md", "docs/reference/python.md"]
+)
 def test_python_that_checks_itself(page, tmp_path):
     script = "\n".join(blocks(page, "python"))
     assert "assert " in script
