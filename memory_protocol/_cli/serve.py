@@ -127,6 +127,7 @@ def serve(
                 _http_door(
                     gate,
                     http,
+                    review,
                     tls_cert=tls_cert,
                     tls_key=tls_key,
                     project=project,
@@ -158,11 +159,13 @@ def _grpc_door(gate: Gate, address: str, cert: str | None, key: str | None) -> I
 
 
 @contextmanager
-def _http_door(gate: Gate, address: str, **options: Any) -> Iterator[str]:
+def _http_door(gate: Gate, address: str, review: bool, **options: Any) -> Iterator[str]:
     with require_extra("http"):
+        from memory_protocol._agents.mcp.http import mcp_route
         from memory_protocol._server.http import HttpServer
 
-    with HttpServer(gate, *split_address(address, _HTTP_PORT), **options) as server:
+    routes = [mcp_route(gate, options["project"], review=review)]
+    with HttpServer(gate, *split_address(address, _HTTP_PORT), routes=routes, **options) as server:
         yield server.url
 
 

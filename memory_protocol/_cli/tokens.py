@@ -17,6 +17,7 @@ from memory_protocol._protocol.operations import Role
 from memory_protocol._server.access import Tokens
 from memory_protocol.errors import FailedPrecondition
 from memory_protocol.model import Request, to_json
+from memory_protocol.rules._users import split_user
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -42,7 +43,10 @@ def token() -> None:
 @click.option("--name", type=as_typed, default="", metavar="TEXT", help="Who or what it is for.")
 @click.option("--expires-in", type=duration, help="End it after this long, as in 90d.")
 def create(role: str, name: str, expires_in: float | None) -> None:
-    """Print a new token for the namespace in --namespace. It cannot be shown again."""
+    """Print a new token for the namespace in --namespace. It cannot be shown again.
+
+    It may act for any user of that namespace or, with --user, for that user alone.
+    """
     with _open_tokens(create=True) as tokens:
         first = not tokens.exist()
         made, secret = tokens.create(
@@ -58,7 +62,11 @@ def create(role: str, name: str, expires_in: float | None) -> None:
 def list_() -> None:
     """List the tokens of every namespace, or of the one in --namespace."""
     with _open_tokens() as tokens:
-        found = [each for each in tokens.all() if settings().namespace in (None, each.namespace)]
+        found = [
+            each
+            for each in tokens.all()
+            if settings().namespace in (None, each.namespace, split_user(each.namespace)[0])
+        ]
     if settings().json:
         print_json({"tokens": found})
     elif not found:

@@ -20,6 +20,7 @@ from memory_protocol._server.access._turns import Turns
 from memory_protocol._support.address import is_loopback
 from memory_protocol._support.secrets import warn_of_secrets
 from memory_protocol.errors import MemoryProtocolError
+from memory_protocol.rules._users import split_user
 
 DEFAULT_MAX_REQUEST_BYTES = 8 << 20
 DEFAULT_RATE_LIMIT = 1000.0
@@ -117,7 +118,7 @@ class Gate:
 
     def turn_for(self, operation: Operation, namespace: str) -> AbstractContextManager[None]:
         costly, writes = operation.traits.get("costly", False), operation.role != Role.READ
-        return self.turns.taken(namespace, costly=costly, writes=writes)
+        return self.turns.taken(split_user(namespace)[0], costly=costly, writes=writes)
 
     def get_capabilities(self, authorization: Credential) -> model.Capabilities:
         with self._admitted("get_capabilities", Role.READ, authorization):
@@ -183,8 +184,11 @@ class Gate:
         home = token.namespace if token else self._namespace
         if request.namespace == home:
             return request
+        (tenant, user), (own_tenant, own_user) = split_user(request.namespace), split_user(home)
         if request.namespace == model.DEFAULT_NAMESPACE:
             return replace(request, namespace=home)
+        if tenant in (model.DEFAULT_NAMESPACE, own_tenant) and own_user in ("", user):
+            return replace(request, namespace=own_tenant + user)
         if token:
             raise errors.PermissionDenied(
                 f"this token is for the namespace {home!r}; name that one, or none"

@@ -6,11 +6,15 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 
+from memory_protocol._client.memory import Memory
+from memory_protocol._protocol.operations import OPERATIONS
 from memory_protocol._server.access._failures import internal_error, log
 from memory_protocol._server.access._gate import Gate
 from memory_protocol.errors import MemoryProtocolError
-from memory_protocol.model import SleepRequest
+from memory_protocol.model import Caller, Extension, SleepRequest
+from memory_protocol.rules._users import split_user, user_namespace
 
 _SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)
@@ -45,18 +49,28 @@ def stop_signal() -> Iterator[threading.Event]:
 
 
 def sleep_every(seconds: float, gate: Gate, stopping: threading.Event) -> None:
-    """Sleep each namespace to its end, again and again, until `stopping` is set."""
+    """Sleep each tenant and its users, again and again, until `stopping` is set."""
     while not stopping.wait(seconds):
-        namespaces = []
-        with _logging_failure():
-            namespaces = gate.namespaces()
-        for namespace in namespaces:
+        for namespace in takewhile(lambda _: not stopping.is_set(), _namespaces(gate)):
             with _logging_failure():
                 request = SleepRequest(namespace=namespace)
-                while not stopping.is_set() and (
-                    more := gate.provider.sleep(request).next_page_token
-                ):
+                while not stopping.is_set():
+                    with gate.turn_for(OPERATIONS["sleep"], namespace):
+                        more = gate.provider.sleep(request).next_page_token
+                    if not more:
+                        break
                     request = SleepRequest(namespace=namespace, page_token=more)
+
+
+def _namespaces(gate: Gate) -> Iterator[str]:
+    with _logging_failure():
+        has_users = Extension.USERS in gate.provider.get_capabilities().extensions
+        for namespace in gate.namespaces():
+            yield namespace
+            if has_users and not split_user(namespace)[1]:
+                users = Memory(gate.provider, Caller(), namespace=namespace).users()
+                with _logging_failure():
+                    yield from (user_namespace(namespace, name) for name in users)
 
 
 @contextmanager
