@@ -1,6 +1,8 @@
 """`record`, `update` and `delete`."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
@@ -9,6 +11,7 @@ from memory_protocol._cli.metadata import metadata_option
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import as_typed, moment, one_of
 from memory_protocol._cli.output import note, report
+from memory_protocol._client.editing import edit
 from memory_protocol._support.text_files import decode_text
 from memory_protocol.errors import Conflict, InvalidArgument
 from memory_protocol.model import (
@@ -81,6 +84,8 @@ def record(text: str | None, review: bool, **fields: Any) -> None:
 @click.option("--payload", **_TEXT, help="A new payload.")
 @metadata_option("The new metadata. --meta '' clears it.")
 @_expires
+@click.option("--append", is_flag=True, help="Add TEXT as a new last line.")
+@click.option("--replace", **_TEXT, default="", help="Swap this passage, found once, for TEXT.")
 @click.option("--expect", metavar="VERSION", default="", help="Fail unless it is at this version.")
 @click.option("--erase", is_flag=True, help="Keep no copy of the text that is replaced.")
 @_review
@@ -88,6 +93,8 @@ def update(
     id: str,
     text: str | None,
     tags: tuple[str, ...],
+    append: bool,
+    replace: str,
     expect: str,
     erase: bool,
     review: bool,
@@ -98,15 +105,21 @@ def update(
     With no TEXT but an option that changes something else, the text stays; TEXT `-` then reads
     standard input.
     """
+    if append and replace:
+        raise click.UsageError("give --append or --replace, not both")
     fields["tags"] = tuple(filter(None, tags)) if tags else None
-    keeps_text = text is None and any(value is not None for value in fields.values())
+    edits = append or bool(replace)
+    keeps_text = text is None and not edits and any(value is not None for value in fields.values())
     content = "" if keeps_text else _given_or_piped(text)
     with open_memory(id, undoable=not erase, review=review) as memory:
         if keeps_text:
             current = memory.get(id)
             content, expect = current.content, expect or current.version
+        change: Callable[..., RecordResult] = memory.update
+        if edits:
+            change = partial(edit, memory, replacing=replace, review=review)
         try:
-            result = memory.update(id, content, expected_version=expect, **fields)
+            result = change(id, content, expected_version=expect, **fields)
         except Conflict as error:
             raise Conflict(f"{error} (`memp get {id}` shows its text and version)") from None
     _report_write(result)

@@ -31,9 +31,15 @@ def slugify(name: str) -> str:
 
 
 def derive_id(content: str, title: str = "", suggestion: str = "") -> str:
-    """The id that a new record asks for: the suggestion, else its title, else its first words."""
+    """The id that a new record asks for: the suggestion, else its title, else its first words.
+
+    No secret in the text gets into it, since ids become file names and are shown everywhere.
+    """
     if slug := slugify(suggestion):
         return slug
+    from memory_protocol._support.secrets import mask_secrets
+
+    content, title = (mask_secrets(text[:1000], " ") for text in (content, title))
     words = slugify(title) or "-".join(slugify(content[:300]).split("-")[:_DERIVED_WORDS])
     return slugify(_clipped(words, _DERIVED_BYTES)) or "note"
 
