@@ -41,9 +41,9 @@ class LocalServer:
         self.programs = Path(pg_ctl).resolve().parent
         self.account = self._account()
 
-    def start(self, port: int | None = None) -> str:
+    def start(self, port: int | None = None, primary: str = "") -> str:
         if not self.url_file.exists():
-            self._create(port or free_port())
+            self._create(port or free_port(), primary)
         url = self.url_file.read_text().strip()
         if port not in (None, urlsplit(url).port):
             raise Failure(f"the server in {self.folder} has the port {urlsplit(url).port}")
@@ -62,16 +62,27 @@ class LocalServer:
         if self._is_running():
             self._run("pg_ctl", "stop", "-D", self.data, "-m", mode)
 
-    def _create(self, port: int) -> None:
+    def _create(self, port: int, primary: str) -> None:
         if self.folder.exists() and any(self.folder.iterdir()):
             raise Failure(f"{self.folder} holds other files: name a new or empty folder")
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if self.account:
+            os.chown(self.folder, self.account.pw_uid, self.account.pw_gid)
+        password = self._copy(primary) if primary else self._initialize()
+        self.url_file.touch(0o600)
+        self.url_file.write_text(f"postgresql://{USER}:{password}@127.0.0.1:{port}/{DATABASE}\n")
+
+    def _copy(self, primary: str) -> str:
+        options = "--write-recovery-conf", "--checkpoint=fast", "--no-sync"
+        self._run("pg_basebackup", "-d", primary, "-D", self.data, *options)
+        return urlsplit(primary).password or ""
+
+    def _initialize(self) -> str:
         password, password_file = secrets.token_hex(16), self.folder / "password"
         password_file.touch(0o600)
         password_file.write_text(password)
         if self.account:
-            for path in (self.folder, password_file):
-                os.chown(path, self.account.pw_uid, self.account.pw_gid)
+            os.chown(password_file, self.account.pw_uid, self.account.pw_gid)
         try:
             options = f"--username={USER} --auth=scram-sha-256 --encoding=UTF8 --locale=C"
             self._run("initdb", self.data, f"--pwfile={password_file}", *shlex.split(options))
@@ -79,8 +90,7 @@ class LocalServer:
             self._run("postgres", "--single", "-D", self.data, "postgres", input=create)
         finally:
             password_file.unlink()
-        self.url_file.touch(0o600)
-        self.url_file.write_text(f"postgresql://{USER}:{password}@127.0.0.1:{port}/{DATABASE}\n")
+        return password
 
     def _is_running(self) -> bool:
         try:
@@ -130,6 +140,7 @@ def main() -> None:
     parser.add_argument("action", choices=["start", "stop", "restart"])
     parser.add_argument("folder", type=Path, help="where the data, the log and the URL are kept")
     parser.add_argument("--port", type=int, help="for a new folder; by default, a free one")
+    parser.add_argument("--standby-of", default="", metavar="URL", help="a server of this script")
     parser.add_argument("--crash", action="store_true", help="stop with no clean shutdown")
     arguments = parser.parse_args()
     if arguments.port is not None and not 0 < arguments.port < 65536:
@@ -139,7 +150,7 @@ def main() -> None:
         if arguments.action != "start":
             server.stop("immediate" if arguments.crash else "fast")
         if arguments.action != "stop":
-            print(server.start(arguments.port))
+            print(server.start(arguments.port, arguments.standby_of))
     except (Failure, OSError) as failure:
         sys.exit(str(failure))
 

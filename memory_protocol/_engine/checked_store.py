@@ -1,15 +1,19 @@
-"""Turns a faulty store's endless retries into an error that names the method."""
+"""A store as the engine relies on it: its cards are current, and it cannot refuse for ever."""
 
 import threading
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import Any, cast
 
-from memory_protocol.errors import MemoryProtocolError
+from memory_protocol._support.log import warn
+from memory_protocol.errors import FailedPrecondition, MemoryProtocolError
 from memory_protocol.store._entry import Entry
+from memory_protocol.store._formats import CARD_FORMAT, renew_cards
 from memory_protocol.store._store import Store
 
 # A race can make one refusal look groundless, but not this many in a row.
 _GROUNDLESS_REFUSALS = 100
+_NAMESPACES_REMEMBERED = 4096
 
 
 def checked(store: Store) -> Store:
@@ -17,13 +21,29 @@ def checked(store: Store) -> Store:
     return cast(Store, _CheckedStore(store))
 
 
+def _renew(store: Store, namespace: str) -> None:
+    try:
+        renew_cards(store, namespace)
+    except FailedPrecondition as refusal:
+        warn(f"records from an earlier release cannot be indexed anew: {refusal}")
+
+
 class _CheckedStore:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._thread = threading.local()
+        self._renew_once = lru_cache(_NAMESPACES_REMEMBERED)(partial(_renew, store))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._store, name)
+
+    def refresh(self, namespace: str) -> None:
+        self._store.refresh(namespace)
+        if not self._store.rewrites_old_cards:
+            self._renew_once(namespace)
+
+    def erase_namespace(self, namespace: str, kinds: Sequence[str]) -> None:
+        self._store.erase_namespace(namespace, [*kinds, CARD_FORMAT])
 
     def insert(self, entry: Entry) -> bool:
         return self._judged("insert", self._store.insert(entry), entry, None)

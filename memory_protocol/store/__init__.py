@@ -5,6 +5,7 @@ from memory_protocol._support.home import cache_dir, data_dir, default_store
 from memory_protocol._support.text_files import Decoded, decode_bytes, guess_text, marked_encoding
 from memory_protocol.store._codec import decode_record, encode_record
 from memory_protocol.store._entry import RECORD, Card, Entry, Selection, State
+from memory_protocol.store._formats import with_current_cards
 from memory_protocol.store._matches import TermStatistics, TextMatches, VectorMatches, cosines
 from memory_protocol.store._settings import policy_of
 from memory_protocol.store._sql import SqlQuery
@@ -35,5 +36,6 @@ __all__ = [
     "marked_encoding",
     "path_in",
     "policy_of",
+    "with_current_cards",
     "write_atomically",
 ]

@@ -1,6 +1,7 @@
 """A `Selection` as SQL. Only fixed fragments are joined; every value is bound."""
 
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import Any
 
 from memory_protocol.store._entry import RECORD, Entry, Selection
@@ -28,7 +29,7 @@ class SqlQuery:
         placeholder: The driver's mark for a value: `?`, `%s`, or `${n}` where they are numbered.
     """
 
-    COLUMNS = (*_OF_ENTRY, *_OF_CARD, "labels")
+    COLUMNS = (*_OF_ENTRY, *_OF_CARD, "expires", "labels")
 
     def __init__(self, selection: Selection, placeholder: str = "?") -> None:
         self.selection = selection
@@ -37,11 +38,12 @@ class SqlQuery:
 
     @staticmethod
     def row(entry: Entry) -> dict[str, Any]:
-        """The value of each of `COLUMNS`. Those of a card are `None` where there is no card."""
+        """The value of each of `COLUMNS`. `None` stands for no card, or for no expiry."""
         card = entry.card
         return {
             **{name: getattr(entry, name) for name in _OF_ENTRY},
             **{name: card and getattr(card, name) for name in _OF_CARD},
+            "expires": card.expires if card and card.expires < inf else None,
             "labels": card and "".join(map(_packed, card.labels)),
         }
 
@@ -110,6 +112,8 @@ class SqlQuery:
                 yield f"{column('created')} >= {bind(float(value))}"
             case "until":
                 yield f"{column('created')} < {bind(float(value))}"
+            case "live_at":
+                yield f"({column('expires')} IS NULL OR {column('expires')} > {bind(float(value))})"
             case "lighter_than":
                 standing, now = map(float, value)
                 yield f"{column('rank')} - {column('decay')} * {bind(now)} < {bind(standing)}"

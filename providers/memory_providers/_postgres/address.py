@@ -15,8 +15,8 @@ _URL = re.compile(r"(?i:postgres(?:ql)?)://(?P<rest>(?:[^@/]*@)?[^@?]*(?:\?[^@=]
 _PORTS = re.compile(r"[\d,]*")
 
 # With these, a server that has vanished without a word is given up on in about five seconds.
+_CONNECT_SECONDS = 3
 _DEFAULTS = {
-    "connect_timeout": 3,
     "keepalives_idle": 2,
     "keepalives_interval": 1,
     "keepalives_count": 3,
@@ -38,7 +38,8 @@ def parameters_in(url: str) -> dict[str, Any]:
             ", with only libpq's parameters after a ?, and with @, / and % in a password as "
             "%40, %2F and %25"
         )
-    return {**_DEFAULTS, **given, "client_encoding": "UTF8"}
+    patience = os.environ.get("PGCONNECT_TIMEOUT") or _CONNECT_SECONDS
+    return {**_DEFAULTS, "connect_timeout": patience, **given, "client_encoding": "UTF8"}
 
 
 def place_of(parameters: dict[str, Any]) -> str:
@@ -49,3 +50,18 @@ def place_of(parameters: dict[str, Any]) -> str:
     )
     host = f"[{host}]" if ":" in host else host.replace("/", "%2F")
     return f"postgresql://{user and user + '@'}{host}{port and ':' + port}/{database}"
+
+
+def attempts_for(parameters: dict[str, Any]) -> list[dict[str, Any]]:
+    """Of several hosts, one that takes writes is tried for first, unless the URL says otherwise."""
+    if count_hosts(parameters) == 1 or _setting(parameters, "target_session_attrs"):
+        return [parameters]
+    return [parameters | {"target_session_attrs": "read-write"}, parameters]
+
+
+def count_hosts(parameters: dict[str, Any]) -> int:
+    return 1 + max(_setting(parameters, name).count(",") for name in ("host", "hostaddr"))
+
+
+def _setting(parameters: dict[str, Any], name: str) -> str:
+    return str(parameters.get(name) or os.environ.get(f"PG{name.replace('_', '').upper()}", ""))

@@ -3,16 +3,21 @@
 import json
 import re
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
+from math import inf
 from typing import Any
 
 from memory_protocol.store import Card, Entry
 
+Run = Callable[[str, Sequence[object]], list[tuple[Any, ...]]]
+"""Runs a statement with its values, and returns its rows."""
+
+AT_KEY = "namespace = $1 AND kind = $2 AND key = $3"
 ENTRY_COLUMNS = "key, version, body, card, embedder, vector"
 WRITTEN_COLUMNS = (
-    "version, shelf, audience, state, type, scope, sector, created, decay, rank, length, "
-    "labels, terms, counts, embedder, vector, embedding, card, body"
+    "version, shelf, audience, state, type, scope, sector, created, decay, rank, expires, "
+    "length, labels, terms, counts, embedder, vector, embedding, card, body"
 )
 
 # PostgreSQL's text has no NUL and no surrogate. Each is written as two characters, led by a
@@ -65,6 +70,7 @@ def row_of(entry: Entry) -> str:
         row |= {name: getattr(card, name) for name in ("created", "decay", "rank", "length")}
         row |= {
             "shelf": shelf_of(card.audience, card.state),
+            "expires": None if card.expires == inf else card.expires,
             "labels": digests(card.labels),
             "terms": list(counts),
             "counts": list(counts.values()),
@@ -82,3 +88,9 @@ def entry_from(namespace: str, kind: str, row: Sequence[Any]) -> Entry:
     key, version, body, card, embedder, vector = row
     texts = unescape(key), unescape(version), unescape(body)
     return Entry(namespace, kind, *texts, card and card_from(card), unescape(embedder), vector)
+
+
+def entry_at(run: Run, namespace: str, kind: str, key: str) -> Entry | None:
+    sql = f"SELECT {ENTRY_COLUMNS} FROM memp.entries WHERE {AT_KEY}"
+    rows = run(sql, [escape(namespace), escape(kind), escape(key)])
+    return entry_from(namespace, kind, rows[0]) if rows else None

@@ -106,4 +106,65 @@ CREATE TRIGGER tally_deletes AFTER DELETE ON memp.entries
     REFERENCING OLD TABLE AS removed EXECUTE FUNCTION memp.tally();
 """
 
-MIGRATIONS = (_VERSION_1,)
+_VERSION_2 = """
+-- The planner's statistics would keep samples of erased text. Restating a type discards them.
+ALTER TABLE memp.entries ADD expires float8,
+    ALTER body TYPE text, ALTER body SET STATISTICS 0,
+    ALTER card TYPE text, ALTER card SET STATISTICS 0,
+    ALTER vector TYPE bytea, ALTER vector SET STATISTICS 0,
+    ALTER embedding TYPE smallint[], ALTER embedding SET STATISTICS 0;
+
+-- Tallies also answer counts, and say which shelves have many vectors.
+TRUNCATE memp.tallies;
+ALTER TABLE memp.tallies ADD sector text, ADD embedder text, DROP CONSTRAINT tallies_pkey,
+    ADD PRIMARY KEY (namespace, shelf, type, decay, sector, embedder);
+INSERT INTO memp.tallies
+    SELECT namespace, shelf, type, decay, audience, state, count(*), sum(length), sector, embedder
+    FROM memp.entries WHERE shelf IS NOT NULL GROUP BY 1, 2, 3, 4, 5, 6, 9, 10;
+
+CREATE OR REPLACE FUNCTION memp.tally() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    changes memp.tallies[];
+    change memp.tallies;
+    remaining bigint;
+BEGIN
+    IF TG_OP <> 'DELETE' THEN
+        changes := ARRAY(SELECT (namespace, shelf, type, decay, audience, state, 1, length,
+            sector, embedder)::memp.tallies FROM added WHERE shelf IS NOT NULL);
+    END IF;
+    IF TG_OP <> 'INSERT' THEN
+        changes := changes || ARRAY(SELECT (namespace, shelf, type, decay, audience, state, -1,
+            -length, sector, embedder)::memp.tallies FROM removed WHERE shelf IS NOT NULL);
+    END IF;
+    FOR change IN
+        SELECT namespace, shelf, type, decay, audience, state, sum(records), sum(length),
+            sector, embedder
+        FROM unnest(changes) GROUP BY 1, 2, 3, 4, 5, 6, 9, 10
+        HAVING sum(records) <> 0 OR sum(length) <> 0 ORDER BY 1, 2, 3, 4, 9, 10
+    LOOP
+        INSERT INTO memp.tallies AS t SELECT change.*
+            ON CONFLICT (namespace, shelf, type, decay, sector, embedder) DO UPDATE
+            SET records = t.records + change.records, length = t.length + change.length
+            RETURNING t.records INTO remaining;
+        IF remaining = 0 THEN
+            DELETE FROM memp.tallies WHERE (namespace, shelf, type, decay, sector, embedder) = (
+                change.namespace, change.shelf, change.type, change.decay,
+                change.sector, change.embedder);
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END $$;
+
+-- A format-1 server checks the format only as it starts. Its sessions are known by their settings.
+CREATE FUNCTION memp.refuse_format_1() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE insufficient_privilege
+        USING MESSAGE = 'the store is now in format 2; upgrade memory-protocol';
+END $$;
+CREATE TRIGGER refuse_format_1 BEFORE INSERT OR UPDATE OR DELETE ON memp.entries
+    WHEN (current_setting('plan_cache_mode') = 'force_generic_plan'
+        AND current_setting('memp.format', true) IS DISTINCT FROM '2')
+    EXECUTE FUNCTION memp.refuse_format_1();
+"""
+
+MIGRATIONS = (_VERSION_1, _VERSION_2)

@@ -1,68 +1,68 @@
-"""A `Selection` as SQL. Only fixed fragments are joined; every value is bound."""
+"""Statements about a `Selection`, each written for the index that suits it."""
 
-from collections.abc import Iterable
-from math import inf
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from memory_protocol.store import RECORD, Selection, State
+from memory_protocol.store import RECORD, Selection, SqlQuery, State
 from memory_providers._postgres.rows import digest, digests, escape, shelf_of
 
-_LAST_CHARACTER = chr(0x10FFFF)
-_OF_ENTRIES = ("namespace", "kind", "prefix", "keys", "lacking_vector")
-_OF_ORDER = ("by_time", "descending", "after", "limit")
+_TYPES = {float: "float8", int: "bigint"}
+_OF_RANGES = ("kind", "audiences", "states", "types")
+_OF_TALLIES = ("namespace", "audiences", "states", "types", "sectors", "lacking_vector")
 
 
-class Query:
-    """The parts of one statement about a selection, and the values that they bind."""
+class Query(SqlQuery):
+    """Over `memp.entries e`. Values are numbered, so its parts may be used in any order."""
 
     def __init__(self, selection: Selection) -> None:
-        if selection.kind != RECORD:  # Only records have cards.
-            selection = Selection(**{f: getattr(selection, f) for f in _OF_ENTRIES + _OF_ORDER})
-        self.selection = selection
-        self.values: dict[str, object] = {}
-        self.namespace = self.text(selection.namespace)
+        super().__init__(selection, "${n}")
+        self.namespace = self.bind(selection.namespace)
+        self._key = "e.key"
 
-    def bind(self, value: object, type: str) -> str:
-        name = f"v{len(self.values)}"
-        self.values[name] = value
-        return f"%({name})s::{type}"
+    def column(self, name: str) -> str:
+        return self._key if name == "key" else f"e.{name}"
 
-    def text(self, value: str) -> str:
-        return self.bind(escape(value), "text")
+    def bind(self, value: Any) -> str:
+        if isinstance(value, str):
+            return self.typed(escape(value), "text")
+        return self.typed(value, _TYPES[type(value)])
+
+    def typed(self, value: object, type: str) -> str:
+        return f"{super().bind(value)}::{type}"
 
     def texts(self, values: Iterable[str]) -> str:
-        return self.bind(list(map(escape, values)), "text[]")
+        return self.typed(list(map(escape, values)), "text[]")
 
-    def number(self, value: float) -> str:
-        return self.bind(float(value), "float8")
+    def one_of(self, name: str, values: Sequence[str]) -> str:
+        return f"{self.column(name)} = ANY ({self.texts(values)})"
 
-    def limit(self) -> str:
-        return self.bind(self.selection.limit, "bigint")
+    def has_label(self, labels: Sequence[str]) -> str:
+        return f"e.labels && {self.typed(digests(labels), 'bigint[]')}"
 
     def select(self, columns: str, *, ordered: bool = True) -> str:
-        """The selected entries, led by the index that suits the selection best."""
         s = self.selection
-        if s.keys is None and (s.labels or s.any_label is not None):
+        is_of_records = s.kind == RECORD and s.keys is None
+        if is_of_records and (s.labels or s.any_label):
             source = f"({self._labelled()}) found CROSS JOIN {self.entry_at('found.key', columns)}"
-            key, where = "found.key", ["true"]
+            self._key, where = "found.key", []
         else:
-            source, key = "memp.entries e", "e.key"
-            where = [f"e.namespace = {self.namespace}", self._entry_conditions(), self.narrowing()]
-            if s.keys is None and s.audiences is not None and not ordered:
+            source = "memp.entries e"
+            where = [f"e.namespace = {self.namespace}", self.conditions()]
+            if is_of_records and s.audiences is not None and not ordered:
                 where.append(f"e.shelf = ANY ({self._shelves()})")
-        created = "e.created" if s.kind == RECORD else "0::float8"
-        position = [created, key] if s.by_time else [key]
-        if s.by_time and s.kind == RECORD and s.keys is None:  # This lets by_time be used.
+        if is_of_records and s.by_time:  # This lets by_time be used.
             where.append("e.created IS NOT NULL")
-        if s.after:
-            start = [self.number(s.after[0])] if s.by_time else []
-            start.append(self.text(s.after[1]))
-            past = "<" if s.descending else ">"
-            where.append(f"({', '.join(position)}) {past} ({', '.join(start)})")
+        where.append(self.where("after"))
         chosen = ", ".join(f"e.{column}" for column in columns.split(", "))
-        sql = f"SELECT {chosen} FROM {source} WHERE {' AND '.join(where)}"
-        if ordered:
-            sql += " ORDER BY " + ", ".join(f"{c} DESC" if s.descending else c for c in position)
-        return f"{sql} LIMIT {self.limit()}"
+        order = self.order_by() if ordered else ""
+        return f"SELECT {chosen} FROM {source} WHERE {' AND '.join(where)} {order} {self.limit()}"
+
+    def count(self, *, from_tallies: bool) -> str:
+        s = self.selection
+        if from_tallies and s == Selection(**{field: getattr(s, field) for field in _OF_TALLIES}):
+            where = self.where("types", "sectors", "lacking_vector")
+            return f"SELECT coalesce(sum(records), 0) FROM ({self.tallies()}) e WHERE {where}"
+        return f"SELECT count(*) FROM ({self.select('key', ordered=False)}) selected"
 
     def entry_at(self, key: str, columns: str = "card") -> str:
         """The entry `e` at `key`, if it is selected.
@@ -72,62 +72,38 @@ class Query:
         return (
             f"LATERAL (SELECT {columns}, created FROM (SELECT * FROM memp.entries "
             f"WHERE namespace = {self.namespace} AND kind = '{RECORD}' AND key = {key} OFFSET 0) e "
-            f"WHERE {self._entry_conditions()} AND {self.narrowing()} OFFSET 0) e"
+            f"WHERE {self.conditions()} OFFSET 0) e"
         )
 
     def tallies(self) -> str:
         """The rows of `memp.tallies` for the selection's audiences and states."""
-        s = self.selection
-        sql = f"SELECT * FROM memp.tallies WHERE namespace = {self.namespace}"
-        if s.audiences is not None:
+        sql = f"SELECT * FROM memp.tallies e WHERE namespace = {self.namespace}"
+        if self.selection.audiences is not None:
             return f"{sql} AND shelf = ANY ({self._shelves()})"
-        return sql if s.states is None else f"{sql} AND state = ANY ({self.texts(s.states)})"
+        return f"{sql} AND {self.where('states')}"
 
-    def narrowing(self) -> str:
-        """The conditions on `e` that an index of shelves and types does not settle."""
-        s = self.selection
-        parts = list(self._one_of(scope=s.scopes, sector=s.sectors, key=s.keys))
-        if s.prefix:
-            parts.append(f"e.key >= {self.text(s.prefix)}")
-            if stem := s.prefix.rstrip(_LAST_CHARACTER):
-                parts.append(f"e.key < {self.text(stem[:-1] + chr(ord(stem[-1]) + 1))}")
-        if s.lacking_vector:
-            parts.append(f"e.embedder <> {self.text(s.lacking_vector)}")
-        if s.labels:
-            parts.append(f"e.labels @> {self.bind(digests(s.labels), 'bigint[]')}")
-        if s.any_label is not None:
-            parts.append(f"e.labels && {self.bind(digests(s.any_label), 'bigint[]')}")
-        if (s.since, s.until) != (-inf, inf):
-            parts.append(f"e.created >= {self.number(s.since)}")
-            parts.append(f"e.created < {self.number(s.until)}")
-        if s.lighter_than:
-            standing, now = map(self.number, s.lighter_than)
-            parts.append(f"e.rank - e.decay * {now} < {standing}")
-        return " AND ".join(parts) or "true"
+    def conditions(self, *settled: str) -> str:
+        """All but the namespace, the position, and those that the caller has `settled`."""
+        settled = ("namespace", "after", *settled)
+        return self.where(*(field for field in Selection._fields if field not in settled))
 
-    def _entry_conditions(self) -> str:
-        s = self.selection
-        allowed = self._one_of(audience=s.audiences, state=s.states, type=s.types)
-        return " AND ".join([f"e.kind = {self.text(s.kind)}", *allowed])
-
-    def _one_of(self, **allowed: Iterable[str] | None) -> Iterable[str]:
-        for column, values in allowed.items():
-            if values is not None:
-                yield f"e.{column} = ANY ({self.texts(values)})"
+    def within_range(self) -> str:
+        """The conditions that a range of `by_rank` leaves open."""
+        return self.conditions(*_OF_RANGES)
 
     def _shelves(self) -> str:
         s = self.selection
         states = tuple(State) if s.states is None else s.states
         shelves = [shelf_of(audience, state) for audience in s.audiences or () for state in states]
-        return self.bind(shelves, "bigint[]")
+        return self.typed(shelves, "bigint[]")
 
     def _labelled(self) -> str:
         """The keys under a label that every selected record has."""
         s = self.selection
         if s.labels:
-            label = self.bind(digest(s.labels[0]), "bigint")
+            label = self.bind(digest(s.labels[0]))
         else:
-            label = f"ANY ({self.bind(digests(s.any_label or ()), 'bigint[]')})"
+            label = f"ANY ({self.typed(digests(s.any_label or ()), 'bigint[]')})"
         return (
             f"SELECT DISTINCT key FROM memp.labels WHERE namespace = {self.namespace} "
             f"AND label = {label} ORDER BY key{' DESC' if s.descending else ''}"

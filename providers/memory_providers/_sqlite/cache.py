@@ -1,125 +1,168 @@
-"""What a process keeps between searches, held true by the `edits` table."""
+"""What a process keeps between searches, within fixed bounds however many tenants it serves."""
 
 import json
-from collections import Counter
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
 from sqlite3 import Connection, DatabaseError
+from typing import Any, Generic, TypeVar
 
 from memory_protocol.store import Card
-from memory_providers._sqlite.resident import Matrix, Resident
+from memory_providers._sqlite import postings
+from memory_providers._sqlite.sql import IN_JSON
 from memory_providers._sqlite.writer import KEPT_EDITS
 
-# Sizes are in terms, at about 100 bytes each, and a card costs ten besides its own.
-_MOST_CACHED, _MOST_RESIDENT, _CARD_SIZE = 400_000, 600_000, 10
-# Reading a whole shelf in costs about as much as fifty searches, so a hook never should.
-_SEARCHES_UNTIL_RESIDENT = 8
-_WHERE_ID_IN = "WHERE id IN (SELECT value FROM json_each(?))"
+_K = TypeVar("_K", bound=Hashable)
+_V = TypeVar("_V")
+_MEGABYTE = 1 << 20
+MOST_CELL_BYTES = 512 * _MEGABYTE
+_BYTES_A_TERM, _BYTES_A_CARD, _BYTES_A_LIST = 100, 1000, 400
+
+
+class Bounded(Generic[_K, _V]):
+    """A mapping that forgets its oldest values when their sizes add up to more than `room`."""
+
+    def __init__(self, room: int) -> None:
+        self._room = room
+        self._sizes: OrderedDict[_K, int] = OrderedDict()
+        self.held: dict[_K, _V] = {}
+
+    def put(self, key: _K, value: _V, size: int) -> _V:
+        self.discard(key)
+        self.held[key], self._sizes[key] = value, size
+        self._room -= size
+        while self._room < 0 and len(self._sizes) > 1:
+            self.discard(next(iter(self._sizes)))
+        return value
+
+    def discard(self, key: _K) -> None:
+        self.held.pop(key, None)
+        self._room += self._sizes.pop(key, 0)
+
+
+class Matrix:
+    """Vectors end to end, and the ids of their entries."""
+
+    def __init__(self, after: int) -> None:
+        self.after = after
+        self.ids: list[int] = []
+        self.data = bytearray()
+        self._rows: dict[int, int] = {}
+
+    def add(self, id: int, vector: bytes) -> None:
+        self._rows[id] = len(self.ids)
+        self.ids.append(id)
+        self.data += vector
+
+    def discard(self, id: int) -> None:
+        if (row := self._rows.pop(id, None)) is None:
+            return
+        width = len(self.data) // len(self.ids)
+        if (last := self.ids.pop()) != id:
+            self.ids[row], self._rows[last] = last, row
+            self.data[row * width : (row + 1) * width] = self.data[-width:]
+        del self.data[len(self.data) - width :]
 
 
 class Cache:
     """Use it only while holding the reading connection, and after `sync`."""
 
     def __init__(self) -> None:
-        self._cards: dict[int, Card] = {}
-        self._cached_size = 0
-        self._residents: dict[int, Resident] = {}
-        self._resident_sizes: dict[int, int] = {}
-        self._searches: Counter[int] = Counter()
-        self._matrices: dict[tuple[int, str], Matrix] = {}
-        self._last_entry = self._last_edit = self._last_posted = 0
+        self._last_entry = self._last_edit = self._last_posted = self._unposted_up_to = 0
+        self._forget_all()
 
     def sync(self, connection: Connection) -> None:
-        [(last_entry, last_edit, last_posted, _)] = connection.execute("SELECT * FROM progress")
+        [(last_entry, last_edit, last_posted, _)] = connection.execute("SELECT * FROM counters")
         if (last_entry, last_edit) == (self._last_entry, self._last_edit):
             return
-        if last_posted != self._last_posted:
-            self._residents = {
-                s: r for s, r in self._residents.items() if s in self._resident_sizes
-            }
-        if not 0 <= last_entry - self._last_entry <= KEPT_EDITS:
-            self._forget_residents()
-        if not 0 <= last_edit - self._last_edit <= KEPT_EDITS or last_entry < self._last_entry:
-            self._forget_residents()
-            self._cards.clear()
-            self._matrices.clear()
-        elif self._cards or self._matrices or self._residents:
+        if last_entry < self._last_entry or last_edit < self._last_edit:  # A backup was restored.
+            self._forget_all()
+        elif last_edit - self._last_edit > KEPT_EDITS:
+            self._forget_entries()
+        elif self._cards.held or self._matrices.held or self._unposted_up_to:
             self._catch_up(connection)
+        if last_posted != self._last_posted:
+            self._forget_unposted()
         self._last_entry, self._last_edit, self._last_posted = last_entry, last_edit, last_posted
 
     def cards(self, connection: Connection, ids: Sequence[int]) -> list[Card]:
         """The cards of these entries, which must exist."""
-        if self._cached_size > _MOST_CACHED:
-            self._cards = {id: c for r in self._residents.values() for id, c in r.cards.items()}
-            self._cached_size = 0
-        cards = self._cards
-        if missing := [id for id in ids if id not in cards]:
-            sql = f"SELECT id, card FROM entries {_WHERE_ID_IN}"
+        held = self._cards.held
+        found = {id: held[id] for id in ids if id in held}
+        if missing := [id for id in ids if id not in found]:
+            sql = f"SELECT id, card FROM entries WHERE id {IN_JSON}"
             for id, text in connection.execute(sql, (json.dumps(missing),)):
-                card = cards[id] = Card.loads(text)
-                self._cached_size += len(card.terms) + _CARD_SIZE
+                card = found[id] = Card.loads(text)
+                self._cards.put(id, card, _BYTES_A_CARD + _BYTES_A_TERM * len(card.terms))
         try:
-            return [cards[id] for id in ids]
+            return [found[id] for id in ids]
         except KeyError:
             raise DatabaseError("an index names a missing entry") from None
 
-    def resident(self, connection: Connection, shelf: int, records: int, length: int) -> Resident:
-        """All of a shelf, if it is often searched and fits; else what is not yet posted."""
-        self._searches[shelf] += 1
-        size, sizes = length + _CARD_SIZE * records, self._resident_sizes
-        was_whole = sizes.pop(shelf, None) is not None
-        is_whole = self._searches[shelf] > _SEARCHES_UNTIL_RESIDENT and (
-            size + sum(sizes.values()) <= _MOST_RESIDENT
-        )
-        if is_whole != was_whole or shelf not in self._residents:
-            self._residents.pop(shelf, None)
-            resident = Resident(after=0 if is_whole else self._last_posted)
-            source = "INDEXED BY by_time" if is_whole else "NOT INDEXED"
-            sql = f"SELECT id FROM entries {source} WHERE shelf = ? AND id > ?"
-            ids = [id for (id,) in connection.execute(sql, (shelf, resident.after))]
-            for id, card in zip(ids, self.cards(connection, ids), strict=True):
-                resident.add(id, card)
-            self._residents[shelf] = resident
-        if is_whole:
-            sizes[shelf] = size
-        return self._residents[shelf]
+    def lists(
+        self, connection: Connection, shelf: int, revision: int, terms: Sequence[str]
+    ) -> list[dict[str, Any]]:
+        """Each term's postings on a shelf: those that are posted, and those that are not yet."""
+        held = self._postings.held
+        found = {term: held[key] for term in terms if (key := (shelf, revision, term)) in held}
+        if missing := [term for term in terms if term not in found]:
+            for term, data in postings.read(connection, shelf, missing).items():
+                size = _BYTES_A_LIST + len(data)
+                found[term] = self._postings.put((shelf, revision, term), data, size)
+        return [found, self._unposted_lists(connection).get(shelf, {})]
 
-    def whole(self, shelf: int) -> Resident | None:
-        """The shelf, if all of it is in memory."""
-        return self._residents[shelf] if shelf in self._resident_sizes else None
-
-    def matrix(self, connection: Connection, shelf: int, embedder: str) -> Matrix:
-        if (shelf, embedder) not in self._matrices:
-            matrix = Matrix()
-            sql = "SELECT id, vector FROM entries WHERE shelf = ? AND embedder = ?"
-            for id, vector in connection.execute(sql, (shelf, embedder)):
+    def matrix(self, connection: Connection, shelf: int, embedder: str, after: int) -> Matrix:
+        """The vectors of a shelf's entries past `after`."""
+        matrix = self._matrices.held.get((shelf, embedder))
+        if matrix is None or matrix.after != after:
+            matrix = Matrix(after)
+            source = "entries NOT INDEXED" if after else "entries INDEXED BY by_time"
+            sql = f"SELECT id, vector FROM {source} WHERE shelf = ? AND embedder = ? AND id > ?"
+            for id, vector in connection.execute(sql, (shelf, embedder, after)):
                 matrix.add(id, vector)
-            self._matrices[shelf, embedder] = matrix
-        return self._matrices[shelf, embedder]
+        size = _BYTES_A_CARD + len(matrix.data) + _BYTES_A_TERM * len(matrix.ids)
+        return self._matrices.put((shelf, embedder), matrix, max(size, _MEGABYTE // 4))
 
-    def _forget_residents(self) -> None:
-        self._residents.clear()
-        self._resident_sizes.clear()
-        self._searches.clear()
+    def _unposted_lists(self, connection: Connection) -> postings.Lists:
+        if self._unposted_up_to < self._last_entry:
+            rows = connection.execute(
+                "SELECT id, shelf FROM entries NOT INDEXED WHERE id > ? AND shelf NOT NULL",
+                (max(self._unposted_up_to, self._last_posted),),
+            ).fetchall()
+            cards = self.cards(connection, [id for id, _ in rows])
+            placed = ((id, shelf, card) for (id, shelf), card in zip(rows, cards, strict=True))
+            postings.extend(self._unposted, placed)
+            self._unposted_up_to = self._last_entry
+        return self._unposted
 
     def _catch_up(self, connection: Connection) -> None:
         """Drop what was edited, then read it and what is new. Doing it twice is harmless."""
         sql = "SELECT DISTINCT entry FROM edits WHERE serial > ? AND entry <= ?"
         edited = [id for (id,) in connection.execute(sql, (self._last_edit, self._last_entry))]
-        indexes: list[Resident | Matrix] = [*self._residents.values(), *self._matrices.values()]
         for id in edited:
-            self._cards.pop(id, None)
-            for index in indexes:
-                index.discard(id)
-        if not indexes:
-            return
-        columns = "SELECT id, shelf, embedder, vector FROM entries"
-        for id, shelf, embedder, vector in connection.execute(
-            f"{columns} {_WHERE_ID_IN} UNION ALL {columns} WHERE id > ?",
-            (json.dumps(edited), self._last_entry),
-        ):
-            if matrix := self._matrices.get((shelf, embedder)):
+            self._cards.discard(id)
+        sql = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM entries)"
+        for (id,) in connection.execute(sql, (json.dumps(edited),)) if edited else ():
+            if self._last_posted < id <= self._unposted_up_to:
+                self._forget_unposted()
+            for matrix in self._matrices.held.values():
                 matrix.discard(id)
-                matrix.add(id, vector)
-            if (resident := self._residents.get(shelf)) and id > resident.after:
-                resident.discard(id)
-                resident.add(id, *self.cards(connection, [id]))
+        if self._matrices.held:
+            sql = "SELECT id, shelf, embedder, vector FROM entries WHERE id > ?"
+            for id, shelf, embedder, vector in connection.execute(sql, (self._last_entry,)):
+                if held := self._matrices.held.get((shelf, embedder)):
+                    held.discard(id)
+                    held.add(id, vector)
+
+    def _forget_all(self) -> None:
+        self._forget_entries()
+        self._postings = Bounded[tuple[int, int, str], bytes](64 * _MEGABYTE)
+        self.cells = Bounded[tuple[str, int], Any](MOST_CELL_BYTES)
+        """Parts of the vector index, by the id of a cell. They never change."""
+
+    def _forget_entries(self) -> None:
+        self._forget_unposted()
+        self._cards = Bounded[int, Card](48 * _MEGABYTE)
+        self._matrices = Bounded[tuple[int, str], Matrix](128 * _MEGABYTE)
+
+    def _forget_unposted(self) -> None:
+        self._unposted, self._unposted_up_to = postings.new_lists(), 0

@@ -1,26 +1,26 @@
-"""Connections, transactions, and SQLite's errors in the protocol's words."""
+"""Connections and transactions."""
 
-import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from sqlite3 import Connection
 from threading import Lock
+from typing import TypeVar
 from weakref import WeakSet
 
-from memory_protocol.errors import (
-    FailedPrecondition,
-    MemoryProtocolError,
-    SourceUnavailable,
-    StoreDamaged,
-)
-from memory_providers._sqlite.schema import APPLICATION_ID, MIGRATIONS
+from memory_protocol.errors import FailedPrecondition, SourceUnavailable
+from memory_providers._sqlite import files
+from memory_providers._sqlite.cache import Cache
+from memory_providers._sqlite.failures import FAILURES, code_of, explained, read_only
+from memory_providers._sqlite.migrate import format_of, migrate
+from memory_providers._sqlite.schema import FORMAT
 
+_T = TypeVar("_T")
 _BUSY_SECONDS = 30
-# What reading a garbled card or block raises.
-_GARBLED = (sqlite3.Error, json.JSONDecodeError)
+_UNLOCKED_ATTEMPTS = 10
 
 _databases: "WeakSet[Database]" = WeakSet()
 _databases_lock = Lock()
@@ -32,34 +32,46 @@ class Database:
 
     def __init__(self, path: Path, *, durable: bool) -> None:
         self.path = path
+        self.cache = Cache()
+        """For use inside `read` alone."""
         self._durable = durable
         self._read_lock, self._write_lock = Lock(), Lock()
-        self._reader: sqlite3.Connection | None = None
-        self._writer: sqlite3.Connection | None = None
-        self._closed = False
-        if path.is_dir():
-            raise FailedPrecondition(f"{path} is a folder; sqlite: needs the path of a file")
-        if os.path.isfile(path) and path.stat().st_size == 1:  # SQLite would take it for empty.
-            raise StoreDamaged(f"{path} is not a SQLite database; it was left as it is")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise FailedPrecondition(f"cannot create {path.parent}: {error.strerror}") from error
+        self._reader: Connection | None = None
+        self._writer: Connection | None = None
+        # A reader that SQLite does not keep up to date is good while the files stay as they were.
+        self._good_while: files.Signature | None = None
+        self._is_unlocked = self._closed = False
+        files.prepare(path)
         with _databases_lock:
             _databases.add(self)
         try:
-            self._migrate()
+            self._bring_up_to_date()
         except BaseException:
             self.close()
             raise
 
-    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
-        """A consistent snapshot."""
-        return self._transaction(writes=False)
+    def read(self, question: Callable[[Connection], _T]) -> _T:
+        """Ask `question` of a consistent snapshot. It may be asked more than once."""
+        return self._read(question, may_be_old=False)
 
-    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
         """A transaction that is on the disk when the block ends."""
-        return self._transaction(writes=True)
+        with self.writer() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            migrate(connection, self.path)
+            yield connection
+
+    @contextmanager
+    def writer(self) -> Iterator[Connection]:
+        """The writing connection, outside any transaction."""
+        with self._write_lock:
+            self._require_open()
+            try:
+                self._writer = self._writer or self._open_writer()
+                yield self._writer
+            except FAILURES as error:
+                raise explained(error, self.path) from error
 
     def close(self) -> None:
         with self.disconnected():
@@ -69,51 +81,105 @@ class Database:
     def disconnected(self) -> Iterator[None]:
         """No connection is open inside the block. The next transaction makes its own."""
         with self._write_lock, self._read_lock:
-            for connection in filter(None, (self._reader, self._writer)):
-                connection.close()
-            self._reader = self._writer = None
+            self._drop_reader()
+            if self._writer:
+                self._writer.close()
+            self._writer = None
             yield
 
-    @contextmanager
-    def _transaction(self, *, writes: bool) -> Iterator[sqlite3.Connection]:
-        with self._write_lock if writes else self._read_lock:
-            if self._closed:
-                raise FailedPrecondition(f"the store {self.path} is closed")
-            try:
-                if writes:
-                    connection = self._writer = self._writer or self._open_writer()
-                else:
-                    connection = self._reader = self._reader or self._connect()
-                with connection:
-                    connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-                    yield connection
-            except _GARBLED as error:
-                raise self._explained(error) from error
+    def _bring_up_to_date(self) -> None:
+        version = self._read(lambda connection: format_of(connection, self.path), may_be_old=True)
+        if version < FORMAT:
+            self._drop_reader()
+            # A store that cannot be migrated now is read through a copy, until a write succeeds.
+            tolerated = (FailedPrecondition, SourceUnavailable) if version else ()
+            with suppress(*tolerated), self.writing():
+                pass
 
-    def _connect(self) -> sqlite3.Connection:
-        uri = self.path.as_uri()
-        # WAL needs to make files beside the database, even to read. Where none can be made and
-        # none is there, nobody is writing.
-        sealed = not os.access(self.path.parent, os.W_OK) and not os.path.exists(f"{self.path}-wal")
+    def _read(self, question: Callable[[Connection], _T], *, may_be_old: bool) -> _T:
+        with self._read_lock:
+            self._require_open()
+            for attempts_left in reversed(range(_UNLOCKED_ATTEMPTS)):
+                try:
+                    with self._current_reader(may_be_old) as connection:
+                        connection.execute("BEGIN")
+                        answer = question(connection)
+                    if not (self._is_unlocked and self._is_outdated()):
+                        return answer
+                except FAILURES as error:
+                    # The owner may have come or gone in the middle of this read.
+                    is_busy = code_of(error) == sqlite3.SQLITE_BUSY
+                    if is_busy or not attempts_left or files.is_writable(self.path):
+                        raise explained(error, self.path) from error
+                    time.sleep(0.02)
+                self._drop_reader()
+        raise SourceUnavailable(f"{self.path} keeps changing while it is read; try again")
+
+    def _is_outdated(self) -> bool:
+        return self._good_while is not None and self._good_while != files.signature(self.path)
+
+    def _current_reader(self, may_be_old: bool) -> Connection:
+        if self._reader and not self._is_outdated():
+            return self._reader
+        self._drop_reader()
+        # To take a lock, SQLite makes files beside the database. Where none is there, nobody is
+        # writing just now, and one who may not write reads with no lock.
+        if not files.is_writable(self.path):
+            signature = files.settled_signature(self.path)
+            if self.path.exists() and not files.is_in_use(self.path):
+                self._is_unlocked, self._good_while = True, signature
+        try:
+            uri = files.uri_of(self.path)
+            self._reader = self._connect(f"{uri}?immutable=1" if self._is_unlocked else uri)
+            if not may_be_old and format_of(self._reader, self.path) < FORMAT:
+                self._good_while = self._good_while or files.settled_signature(self.path)
+                self._reader = self._migrated_copy(self._reader)
+        except BaseException:
+            self._drop_reader()
+            raise
+        return self._reader
+
+    def _migrated_copy(self, original: Connection) -> Connection:
+        """A private, temporary database, which SQLite deletes when it is closed."""
+        with closing(original), ExitStack() as on_failure:
+            copy = on_failure.enter_context(closing(self._connect("")))
+            original.backup(copy)
+            with copy:
+                copy.execute("BEGIN")
+                migrate(copy, self.path)
+            on_failure.pop_all()
+        return copy
+
+    def _drop_reader(self) -> None:
+        if self._reader:
+            self._reader.close()
+        if self._good_while:
+            self.cache = Cache()
+        self._reader, self._good_while, self._is_unlocked = None, None, False
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise FailedPrecondition(f"the store {self.path} is closed")
+
+    def _connect(self, uri: str) -> Connection:
         connection = sqlite3.connect(
-            f"{uri}?immutable=1" if sealed and self.path.exists() else uri,
-            uri=True,
-            timeout=_BUSY_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
+            uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             connection.execute("PRAGMA cache_size = -32000")
+            # A reader needs these too: the last connection to close copies the log into the file.
+            connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
+            connection.execute(f"PRAGMA fullfsync = {int(self._durable)}")
         except BaseException:
             connection.close()
             raise
         return connection
 
-    def _open_writer(self) -> sqlite3.Connection:
-        connection = self._connect()
+    def _open_writer(self) -> Connection:
+        if self.path.exists() and not files.is_writable(self.path):
+            raise read_only(self.path)  # Trying could leave files that lock the owner out.
+        connection = self._connect(files.uri_of(self.path))
         try:
-            connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
-            connection.execute(f"PRAGMA fullfsync = {int(self._durable)}")
             connection.execute(f"PRAGMA journal_size_limit = {64 << 20}")
             connection.execute("PRAGMA secure_delete = ON")  # Many builds keep erased text.
             _turn_on_wal(connection)
@@ -122,69 +188,8 @@ class Database:
             raise
         return connection
 
-    def _migrate(self) -> None:
-        with self.reading() as connection:
-            if self._format(connection) == len(MIGRATIONS):
-                return
-        with self.writing() as connection:
-            for migration in MIGRATIONS[self._format(connection) :]:
-                for statement in migration.split(";"):
-                    connection.execute(statement)
-            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
-    def _format(self, connection: sqlite3.Connection) -> int:
-        """How many migrations were applied. Anyone else's database is refused untouched."""
-        [(application,)] = connection.execute("PRAGMA application_id")
-        [(version,)] = connection.execute("PRAGMA user_version")
-        if application != APPLICATION_ID:
-            if (
-                application
-                or version
-                or connection.execute("SELECT 1 FROM sqlite_master").fetchone()
-            ):
-                raise FailedPrecondition(
-                    f"{self.path} is another program's SQLite database; choose another path"
-                )
-            return 0
-        if version > len(MIGRATIONS):
-            raise FailedPrecondition(
-                f"{self.path} is in format {version}, newer than the {len(MIGRATIONS)} that this "
-                "release reads; upgrade memory-protocol"
-            )
-        return int(version)
-
-    def _explained(self, error: Exception) -> MemoryProtocolError:
-        path = self.path
-        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
-            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED | sqlite3.SQLITE_PROTOCOL:
-                return SourceUnavailable(f"another process is keeping {path} locked; try again")
-            case sqlite3.SQLITE_FULL:
-                return SourceUnavailable(f"the disk that holds {path} is full; free some space")
-            case sqlite3.SQLITE_IOERR:
-                return SourceUnavailable(f"disk I/O on {path} failed; is the disk full or failing?")
-            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
-                return FailedPrecondition(f"{path} is read-only; nothing was stored")
-            case sqlite3.SQLITE_CANTOPEN:
-                return FailedPrecondition(
-                    f"cannot open {path}: it or its folder is read-only or not permitted"
-                )
-            case sqlite3.SQLITE_NOTADB:
-                return StoreDamaged(
-                    f"{path} is not a SQLite database, or is damaged; it was left as it is"
-                )
-            case sqlite3.SQLITE_ERROR if "json_each" in str(error):
-                return FailedPrecondition(
-                    f"this Python's SQLite ({sqlite3.sqlite_version}) was built without JSON; "
-                    "use a Python with SQLite 3.38 or later"
-                )
-        return StoreDamaged(
-            f"{path} is damaged ({str(error)[:40]}); it was left as it is: restore a backup, or "
-            "try sqlite3's .recover on a copy"
-        )
-
-
-def _turn_on_wal(connection: sqlite3.Connection) -> None:
+def _turn_on_wal(connection: Connection) -> None:
     """SQLite does not wait for this one lock, so two first openers must retry."""
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
@@ -192,7 +197,7 @@ def _turn_on_wal(connection: sqlite3.Connection) -> None:
             connection.execute("PRAGMA journal_mode = WAL").fetchall()
             return
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+            if code_of(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
 

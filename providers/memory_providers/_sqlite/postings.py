@@ -1,55 +1,68 @@
 """The inverted index: for each shelf and term, blocks of (entry, count, length) in entry order.
 
-A block is read as an array, several times quicker than FTS5 ranks the same matches. The latest
-entries stay unposted and are searched from their cards, so one write touches few pages.
+The latest entries stay unposted and are searched from their cards, so one write touches few pages.
 """
 
+import json
 import sys
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from sqlite3 import Connection, DatabaseError
+from struct import Struct
 
 from memory_protocol.store import Card
-from memory_providers._sqlite.sql import marks
+from memory_providers._sqlite.sql import IN_JSON
 
-# A posting is two 32-bit words: the entry's id, then its count and length in 16 bits each.
-POSTING_BYTES = 8
+POSTING = Struct("<III")
 # The most that fits a page of a WITHOUT ROWID table with no overflow.
-_BLOCK_POSTINGS = 104
-_BLOCK_BYTES = _BLOCK_POSTINGS * POSTING_BYTES
+_BLOCK_BYTES = 72 * POSTING.size
+_FIRST_ENTRY = Struct("<I")
 
-Columns = tuple[Sequence[int], Sequence[int], Sequence[int]]
+Placed = tuple[int, int, Card]
+"""An entry's id, its shelf and its card."""
+Lists = defaultdict[int, defaultdict[str, bytearray]]
+"""Postings by shelf and term."""
 
 
-def post(connection: Connection, cards: Iterable[tuple[int, int, Card]]) -> None:
-    """Append `(entry, shelf, card)`s, whose entries are in order and later than all posted."""
-    added: defaultdict[int, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+def new_lists() -> Lists:
+    return defaultdict(lambda: defaultdict(bytearray))
+
+
+def extend(lists: Lists, cards: Iterable[Placed]) -> None:
+    pack = POSTING.pack
     for entry, shelf, card in cards:
-        by_term, length = added[shelf], min(card.length, 0xFFFF)
+        by_term, length = lists[shelf], card.length
         for term, count in card.terms.items():
-            by_term[term] += entry, (count if count < 0xFFFF else 0xFFFF) << 16 | length
+            by_term[term] += pack(entry, count, length)
+
+
+def post(connection: Connection, cards: Iterable[Placed]) -> list[int]:
+    """Append entries that are in order and later than all posted. Returns their shelves."""
+    extend(lists := new_lists(), cards)
     rows = []
-    for shelf, by_term in added.items():
-        for term, words in sorted(by_term.items()):
-            data = _packed(words)
-            last = connection.execute(
-                "SELECT first, block FROM postings WHERE shelf = ? AND term = ? "
-                "ORDER BY first DESC LIMIT 1",
-                (shelf, term),
-            ).fetchone()
-            if last and (room := _BLOCK_BYTES - len(last[1])):
-                rows.append((shelf, term, last[0], last[1] + data[:room]))
-                data = data[room:]
+    for shelf, by_term in lists.items():
+        last_blocks = connection.execute(
+            "SELECT term, first, block FROM json_each(:terms) j CROSS JOIN terms "
+            "WHERE shelf = :shelf AND term = j.value AND length(block) < :full AND first = "
+            "(SELECT max(first) FROM terms WHERE shelf = :shelf AND term = j.value)",
+            {"shelf": shelf, "terms": _json(sorted(by_term)), "full": _BLOCK_BYTES},
+        )
+        for term, first, block in last_blocks:
+            data, room = by_term[term], _BLOCK_BYTES - len(block)
+            rows.append((shelf, term, first, block + data[:room]))
+            del data[:room]
+        for term, data in by_term.items():
             for start in range(0, len(data), _BLOCK_BYTES):
-                block = data[start : start + _BLOCK_BYTES]
-                rows.append((shelf, term, int.from_bytes(block[:4], "little"), block))
-    connection.executemany("INSERT OR REPLACE INTO postings VALUES (?, ?, ?, ?)", rows)
+                [first] = _FIRST_ENTRY.unpack_from(data, start)
+                rows.append((shelf, term, first, data[start : start + _BLOCK_BYTES]))
+    connection.executemany("INSERT OR REPLACE INTO terms VALUES (?, ?, ?, ?)", sorted(rows))
+    return list(lists)
 
 
-def withdraw(connection: Connection, cards: Iterable[tuple[int, int, Card]]) -> None:
-    """Take posted `(entry, shelf, card)`s out of their blocks."""
+def withdraw(connection: Connection, cards: Iterable[Placed]) -> None:
+    """Take posted entries out of their blocks."""
     gone: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
     for entry, shelf, card in cards:
         for term in card.terms:
@@ -58,63 +71,47 @@ def withdraw(connection: Connection, cards: Iterable[tuple[int, int, Card]]) -> 
         entries.sort()
         while entries:
             found = connection.execute(
-                "SELECT first, block FROM postings WHERE shelf = ? AND term = ? AND first <= ? "
+                "SELECT first, block FROM terms WHERE shelf = ? AND term = ? AND first <= ? "
                 "ORDER BY first DESC LIMIT 1",
                 (shelf, term, entries[-1]),
             ).fetchone()
             if found is None:
                 break
-            first, words = found[0], _unpacked(found[1])
-            ids = words[::2]
+            first, block = found[0], bytearray(_whole(found[1]))
+            ids = columns(block)[0]
             while entries and entries[-1] >= first:
                 at = bisect_left(ids, entry := entries.pop())
                 if at < len(ids) and ids[at] == entry:
-                    del words[2 * at : 2 * at + 2]
+                    del block[at * POSTING.size : (at + 1) * POSTING.size]
             where, key = "WHERE shelf = ? AND term = ? AND first = ?", (shelf, term, first)
-            if words:
-                connection.execute(f"UPDATE postings SET block = ? {where}", (_packed(words), *key))
+            if block:
+                connection.execute(f"UPDATE terms SET block = ? {where}", (block, *key))
             else:
-                connection.execute(f"DELETE FROM postings {where}", key)
+                connection.execute(f"DELETE FROM terms {where}", key)
 
 
-def frequencies(
-    connection: Connection, shelves: Sequence[int], terms: Sequence[str]
-) -> dict[str, int]:
-    """How many posted entries hold each term."""
-    if not shelves:
-        return {}
-    rows = connection.execute(
-        f"SELECT term, sum(length(block)) / {POSTING_BYTES} FROM postings "
-        f"WHERE shelf IN ({marks(shelves)}) AND term IN ({marks(terms)}) GROUP BY term",
-        (*shelves, *terms),
-    )
-    return dict(rows)
+def read(connection: Connection, shelf: int, terms: Sequence[str]) -> dict[str, bytes]:
+    """Every posting of each term."""
+    blocks: dict[str, list[bytes]] = {term: [] for term in terms}
+    sql = f"SELECT term, block FROM terms WHERE shelf = ? AND term {IN_JSON}"
+    for term, block in connection.execute(sql, (shelf, _json(terms))):
+        blocks[term].append(block)
+    return {term: _whole(b"".join(its_blocks)) for term, its_blocks in blocks.items()}
 
 
-def read(connection: Connection, shelves: Sequence[int], term: str, most: int) -> Iterator[Columns]:
-    """By shelf: the latest `most` or so entries with `term`, its counts, and their lengths."""
-    for shelf in shelves:
-        blocks = connection.execute(
-            "SELECT block FROM postings WHERE shelf = ? AND term = ? ORDER BY first DESC LIMIT ?",
-            (shelf, term, most // _BLOCK_POSTINGS + 2),
-        ).fetchall()
-        if blocks:
-            data = b"".join([block for (block,) in reversed(blocks)])
-            words, halves = _unpacked(data), _little_endian(array("H", data))
-            yield words[::2], halves[3::4], halves[2::4]
-
-
-def _packed(words: Iterable[int]) -> bytes:
-    return _little_endian(array("I", words)).tobytes()
-
-
-def _unpacked(data: bytes) -> "array[int]":
-    if len(data) % POSTING_BYTES:
-        raise DatabaseError("a block of postings is cut short")
-    return _little_endian(array("I", data))
-
-
-def _little_endian(words: "array[int]") -> "array[int]":
+def columns(data: bytes | bytearray) -> tuple[Sequence[int], Sequence[int], Sequence[int]]:
+    """The entries, counts and lengths."""
+    words = array("I", data)
     if sys.byteorder == "big":
         words.byteswap()
-    return words
+    return words[::3], words[1::3], words[2::3]
+
+
+def _whole(data: bytes) -> bytes:
+    if len(data) % POSTING.size:
+        raise DatabaseError("a block of postings is cut short")
+    return data
+
+
+def _json(terms: Sequence[str]) -> str:
+    return json.dumps(terms, ensure_ascii=False)

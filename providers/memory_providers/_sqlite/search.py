@@ -1,212 +1,156 @@
-"""Picks candidates: by terms, by vector, by weight, and by time."""
-
-from __future__ import annotations
+"""Picks candidates: by terms, by weight, and by time."""
 
 import json
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import islice
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from memory_protocol.model import MemoryType
-from memory_protocol.store import (
-    Card,
-    Selection,
-    TermStatistics,
-    TextMatches,
-    VectorMatches,
-    cosines,
-)
-from memory_providers._sqlite import postings
+from memory_protocol.store import Card, Selection, TermStatistics, TextMatches
 from memory_providers._sqlite.cache import Cache
-from memory_providers._sqlite.resident import Resident
-from memory_providers._sqlite.sql import card_conditions, conditions, select, select_shelves
+from memory_providers._sqlite.postings import POSTING
+from memory_providers._sqlite.scoring import Best, scored
+from memory_providers._sqlite.sql import IN_JSON, Query, select
 
-# How many postings may bring in new candidates, heaviest terms first: a twentieth of the records,
-# within these bounds. Commoner words only add to those found. The SDK then scores them in full.
-_POSTINGS_A_CANDIDATE, _MOST_OPEN_POSTINGS = 8, 40_000
-_REFINING_FACTOR = 6
-_EVERY_POSTING = 1 << 40
+_NO_LIMIT = 1 << 40
+# If a filter passes too few of this many times the limit, it is quicker to list what it passes.
+_WIDENINGS = (1, 4, 16)
+
+
+class Shelf(NamedTuple):
+    id: int
+    audience: str
+    state: str
+    revision: int
+    records: int
+    length: int
 
 
 class Search:
     """One search of one selection, inside one snapshot."""
 
     def __init__(self, connection: Connection, cache: Cache, selection: Selection) -> None:
-        self._connection = connection
-        self._cache = cache
-        self._selection = selection
-        self._limit = selection.limit or _EVERY_POSTING
-        everyone = selection._replace(scopes=None)
-        columns = "id, audience, state, records, length"
-        self._shelves = connection.execute(*select_shelves(columns, everyone)).fetchall()
-        self._shelf_ids = [shelf[0] for shelf in self._shelves]
-        self._residents: list[Resident] = []
-        self._posted: list[int] = []
-        self._is_narrowed = selection.scopes is not None or card_conditions(selection)[0] != "1"
+        self.connection = connection
+        self.cache = cache
+        self.selection = selection._replace(after=None, by_time=False, descending=False)
+        self.limit = _NO_LIMIT if selection.limit is None else selection.limit
+        everyone = Query(selection)
+        rows = connection.execute(
+            "SELECT id, audience, state, revision, sum(records), sum(length) "
+            "FROM shelves e CROSS JOIN tallies ON shelf = id "
+            f"WHERE {everyone.where('namespace', 'audiences', 'states')} GROUP BY audience, state",
+            everyone.values,
+        )
+        self.shelves = [Shelf(*row) for row in rows]
+        self._records = sum(shelf.records for shelf in self.shelves)
+        self._admitted: set[int] | None = None
 
     def text(self, terms: Mapping[str, float]) -> TextMatches:
-        self._residents = [
-            self._cache.resident(self._connection, id, records, length)
-            for id, _, _, records, length in self._shelves
+        sources = [
+            source
+            for shelf in self.shelves
+            for source in self.cache.lists(self.connection, shelf.id, shelf.revision, list(terms))
         ]
-        self._posted = [s for s, r in zip(self._shelf_ids, self._residents, strict=True) if r.after]
-        frequencies = postings.frequencies(self._connection, self._posted, list(terms))
-        for resident in self._residents:
-            for term in resident.postings.keys() & terms.keys():
-                frequencies[term] = frequencies.get(term, 0) + len(resident.postings[term][0])
-        records, length = (sum(shelf[column] for shelf in self._shelves) for column in (3, 4))
-        statistics = TermStatistics(records, length, frequencies, terms)
+        postings = {term: b"".join([s[term] for s in sources if s.get(term)]) for term in terms}
+        frequencies = {term: len(data) // POSTING.size for term, data in postings.items() if data}
+        length = sum(shelf.length for shelf in self.shelves)
+        statistics = TermStatistics(self._records, length, frequencies, terms)
+        found = self.best_admitted(scored(postings, statistics))
+        if len(found) < self.limit and len(statistics.weights()) < len(frequencies):
+            # Those that hold only terms past the scored ones come last, by key.
+            rest = {p[0] for data in postings.values() for p in POSTING.iter_unpack(data)}
+            rest = self._all_admitted() & rest - {id for id, _, _ in found}
+            found += self._ranked(dict.fromkeys(rest, 0.0), self.limit - len(found))
+        return TextMatches([card for _, _, card in found], statistics)
 
-        budget = min(max(records // 20, _POSTINGS_A_CANDIDATE * self._limit), _MOST_OPEN_POSTINGS)
-        scores, common = self._open_scores(statistics, budget)
-        own_words = [term for term in common if terms[term] == 1]
-        self._refine(scores, statistics, own_words, _REFINING_FACTOR * budget)
-        ids = self._best_admitted(scores)
-        was_cut = sum(frequencies.values()) > budget or len(scores) > 4 * self._limit
-        if self._is_narrowed and len(ids) < self._limit and was_cut:
-            # The filter is a narrow one, and a limit must never hide what passes it.
-            scores = dict.fromkeys(self._admitted(), 0.0)
-            self._refine(scores, statistics, list(statistics.weights()), _EVERY_POSTING)
-            ids = self._best({id: score for id, score in scores.items() if score}, self._limit)
-        return TextMatches(self._cache.cards(self._connection, ids), statistics)
+    def best_admitted(self, best: Best) -> list[tuple[int, float, Card]]:
+        """The id, score and card of the best selected entries, best first and then by key."""
+        if not self.limit:
+            return []
+        for factor in _WIDENINGS if self._admitted is None else ():
+            ranked = self._ranked(best(count := factor * self.limit, None), count)
+            found = [row for row in ranked if self.selection.admits(row[2])]
+            if len(found) >= self.limit or len(ranked) < count:
+                return found[: self.limit]
+            if len(found) * _WIDENINGS[-1] < count:
+                break
+        return self._ranked(best(self.limit, self._all_admitted()), self.limit)
 
-    def _open_scores(
-        self, statistics: TermStatistics, budget: int
-    ) -> tuple[dict[int, float], list[str]]:
-        """Scores from the terms that fit the budget, and the terms that were too common to."""
-        scores: dict[int, float] = {}
-        a, b = statistics.damping()
-        room, so_far, common = budget, scores.get, []
-        for term, weight in statistics.weights().items():
-            if statistics.frequencies[term] > room and len(scores) >= self._limit:
-                common.append(term)
-                continue
-            for ids, counts, lengths in self._postings(term, budget):
-                for id, count, length in zip(ids, counts, lengths, strict=True):
-                    scores[id] = so_far(id, 0.0) + weight * count / (count + a + b * length)
-                room -= len(ids)
-        return scores, common
+    def _all_admitted(self) -> set[int]:
+        if self._admitted is None:
+            everything = self.selection._replace(limit=None, prefix="", lacking_vector="")
+            rows = select(self.connection, "e.id", everything, ordered=False)
+            self._admitted = {id for (id,) in rows}
+        return self._admitted
 
-    def _postings(self, term: str, most: int) -> Iterator[postings.Columns]:
-        for resident in self._residents:
-            if columns := resident.postings.get(term):
-                ids, counts, lengths = columns
-                yield (
-                    columns if len(ids) <= most else (ids[-most:], counts[-most:], lengths[-most:])
-                )
-        if self._posted:
-            yield from postings.read(self._connection, self._posted, term, most)
+    def _ranked(self, scores: dict[int, float], count: int) -> list[tuple[int, float, Card]]:
+        """The first `count`. Only those with the lowest score may be too many."""
+        ids = list(scores)
+        if len(ids) > count:
+            least = min(scores.values())
+            tied = [id for id in ids if scores[id] == least]
+            ids = [id for id in ids if scores[id] > least]
+            ids += self._first_by_key(tied, count - len(ids))
+        cards = self.cache.cards(self.connection, ids)
+        rows = zip(ids, map(scores.__getitem__, ids), cards, strict=True)
+        return sorted(rows, key=lambda row: (-row[1], row[2].key))
 
-    def _refine(
-        self, scores: dict[int, float], statistics: TermStatistics, terms: list[str], room: int
-    ) -> None:
-        """Add these terms to the entries that have a score already."""
-        weights, (a, b) = statistics.weights(), statistics.damping()
-        scored = set(scores) if terms else set()
-        for term in terms:
-            if room <= 0:
-                return
-            for ids, counts, lengths in self._postings(term, room):
-                for id in scored.intersection(ids):
-                    count = counts[at := bisect_left(ids, id)]
-                    scores[id] += weights[term] * count / (count + a + b * lengths[at])
-                room -= len(ids)
-
-    def vectors(self, embedder: str, vector: bytes) -> VectorMatches:
-        import numpy as np
-
-        matrices = [self._cache.matrix(self._connection, s, embedder) for s in self._shelf_ids]
-        measured = [(m.ids, cosines(vector, m.data)) for m in matrices if m.ids]
-        embedded = sum(len(ids) for ids, _ in measured)
-
-        def nearest(count: int) -> dict[int, float]:
-            found: dict[int, float] = {}
-            for ids, nearness in measured:
-                rows = np.argpartition(-nearness, min(count, len(ids)) - 1)[:count]
-                found.update(
-                    zip(map(ids.__getitem__, rows.tolist()), nearness[rows].tolist(), strict=True)
-                )
-            return found
-
-        scores = nearest(self._limit * (4 if self._is_narrowed else 1))
-        ids = self._best_admitted(scores)
-        if self._is_narrowed and len(ids) < self._limit < embedded:
-            scores = nearest(embedded)
-            ids = self._best(
-                {id: scores[id] for id in self._admitted() if id in scores}, self._limit
-            )
-        return VectorMatches(
-            cards=self._cache.cards(self._connection, ids),
-            cosines=[scores[id] for id in ids],
-            mean=sum(float(nearness.sum()) for _, nearness in measured) / max(embedded, 1),
-            missing=sum(shelf[3] for shelf in self._shelves) - embedded,
-        )
+    def _first_by_key(self, ids: list[int], count: int) -> list[int]:
+        # Looking a key up costs about ten steps along the index, where so many are soon met.
+        if 10 * len(ids) > self._records:
+            source = "INDEXED BY by_key WHERE namespace = ? AND kind = 'record' AND +id"
+        else:
+            source = "NOT INDEXED WHERE namespace = ? AND id"
+        sql = f"SELECT id FROM entries {source} {IN_JSON} ORDER BY key LIMIT ?"
+        values = self.selection.namespace, json.dumps(ids), count
+        return [id for (id,) in self.connection.execute(sql, values)]
 
     def heaviest(self, now: float) -> list[Card]:
         """Within one decay the order never changes, so this merges a few ranges of an index."""
-        narrowing, values = card_conditions(self._selection._replace(types=None))
-        shelves = self._connection.execute(*select_shelves("id", self._selection)).fetchall()
+        chosen, narrowing = Query(self.selection), Query(self.selection)
+        shelves = self.connection.execute(chosen.shelves(), chosen.values).fetchall()
+        sql = (
+            "SELECT decay > 0, decay * ? - rank, key, id FROM entries e INDEXED BY by_rank "
+            f"WHERE shelf = ? AND type = ? AND decay = ? AND {narrowing.within_shelves('types')} "
+            "ORDER BY rank DESC, key LIMIT ?"
+        )
+        types = MemoryType if self.selection.types is None else self.selection.types
         ids: list[int] = []
-        for type in dict.fromkeys(self._selection.types or MemoryType):
+        for type in dict.fromkeys(map(str, types)):
             ranges = [
-                self._connection.execute(
-                    "SELECT decay > 0, decay * ? - rank, key, id FROM entries e INDEXED BY by_rank "
-                    f"WHERE shelf = ? AND type = ? AND decay = ? AND {narrowing} "
-                    "ORDER BY rank DESC, key LIMIT ?",
-                    (now, shelf, str(type), decay, *values, self._limit),
+                self.connection.execute(
+                    sql, (now, shelf, type, decay, *narrowing.values, self.limit)
                 )
                 for (shelf,) in shelves
-                for decay in self._decays(shelf, str(type))
+                for decay in self._decays(shelf, type)
             ]
-            ids += (row[-1] for row in islice(merge(*ranges), self._limit))
+            ids += (row[-1] for row in islice(merge(*ranges), self.limit))
             for unfinished in ranges:
                 unfinished.close()
-        return self._cache.cards(self._connection, ids)
+        return self.cache.cards(self.connection, ids)
 
     def _decays(self, shelf: int, type: str) -> Iterator[float]:
         sql = "SELECT min(decay) FROM entries WHERE shelf = ? AND type = ? AND decay > ?"
         decay = -1.0
         while (
-            decay := self._connection.execute(sql, (shelf, type, decay)).fetchone()[0]
+            decay := self.connection.execute(sql, (shelf, type, decay)).fetchone()[0]
         ) is not None:
             yield decay
 
     def around(self, cards: Sequence[Card], reach: int) -> list[list[Card]]:
-        shelf_of = {(audience, state): id for id, audience, state, *_ in self._shelves}
-        return [self._window(shelf_of.get((c.audience, c.state), 0), c, reach) for c in cards]
-
-    def _window(self, shelf: int, card: Card, reach: int) -> list[Card]:
-        if resident := self._cache.whole(shelf):
-            return resident.around(card, reach)
+        shelf_of = {(shelf.audience, shelf.state): shelf.id for shelf in self.shelves}
         near = "SELECT id FROM entries WHERE shelf = ? AND (created, key)"
-        before, after = (
-            [id for (id,) in self._connection.execute(sql, (shelf, card.created, card.key, reach))]
-            for sql in (
-                f"{near} < (?, ?) ORDER BY created DESC, key DESC LIMIT ?",
-                f"{near} > (?, ?) ORDER BY created, key LIMIT ?",
-            )
-        )
-        window = self._cache.cards(self._connection, [*reversed(before), *after])
-        window.insert(len(before), card)
-        return window
-
-    def _best_admitted(self, scores: dict[int, float]) -> list[int]:
-        if not self._is_narrowed:
-            return self._best(scores, self._limit)
-        ids = self._best(scores, 4 * self._limit)
-        where, values = conditions(self._selection)
-        rows = self._connection.execute(
-            f"SELECT e.id FROM json_each(?) j CROSS JOIN entries e ON e.id = j.value WHERE {where}",
-            (json.dumps(ids), *values),
-        )
-        return [id for (id,) in rows.fetchall()[: self._limit]]
-
-    def _admitted(self) -> list[int]:
-        everything = select("e.id", self._selection._replace(limit=None), ordered=False)
-        return [id for (id,) in self._connection.execute(*everything)]
-
-    @staticmethod
-    def _best(scores: dict[int, float], count: int) -> list[int]:
-        return sorted(scores, key=scores.__getitem__, reverse=True)[:count]
+        earlier = f"{near} < (?, ?) ORDER BY created DESC, key DESC LIMIT ?"
+        later = f"{near} > (?, ?) AND key != ? ORDER BY created, key LIMIT ?"
+        sides = []
+        for card in cards:
+            at = shelf_of.get((card.audience, card.state)), card.created, card.key
+            sides.append(self.connection.execute(earlier, (*at, reach)).fetchall()[::-1])
+            sides.append(self.connection.execute(later, (*at, card.key, reach)).fetchall())
+        found = iter(self.cache.cards(self.connection, [id for side in sides for (id,) in side]))
+        return [
+            [*islice(found, len(before)), card, *islice(found, len(after))]
+            for card, before, after in zip(cards, sides[::2], sides[1::2], strict=True)
+        ]

@@ -2,11 +2,13 @@
 
 import json
 from dataclasses import fields, replace
+from datetime import timedelta
 from itertools import permutations
 
 import pytest
 
 from memory_protocol import Memory, model
+from memory_protocol.model._record import NEVER_STORED
 
 PROVIDERS = ("memory", "file", "sqlite", "postgresql")
 AWKWARD = "  ---\r\nNUL \0 and \1, \ud7ff 記憶 😀 '%s' \\x00 [[deploys]] [[nowhere]]\n\n"
@@ -22,6 +24,9 @@ def fill(memory, clock):
     memory.reinforce("deploys")
     memory.record("Deploy daily.", type="project", supersedes="deploys", idempotency_key="once")
     memory.record(AWKWARD, type="user", sector="emotional", importance=0.123, pinned=True)
+    later = {"metadata": {"team": "é"}, "expires_at": clock.now + timedelta(days=9)}
+    memory.load([{"content": "Faded.", "type": "project", "archived": True, "faded": True}])
+    memory.record("For a while.", type="project", **later)
     memory.record("Just now.", type="feedback", scope="session", kind=next(iter(model.Kind)))
     memory.adjust(memory.record("Stale.", type="reference").id, archived=True)
     joined = {"sources": ["deploys"], "waypoints": ["deploys"], "consolidated": True}
@@ -43,7 +48,7 @@ def test_every_field_survives(source, target, request, tmp_path, clock):
     with opened(source) as old, opened(target) as new:
         fill(old, clock)
         exported = json.loads(json.dumps(list(old.export())))
-        assert new.load(exported) == model.ImportResult(imported=8)
+        assert new.load(exported) == model.ImportResult(imported=10)
         assert json.loads(json.dumps(list(new.export()))) == exported
         records = list(new.list())
         assert records == list(old.list())
@@ -54,4 +59,4 @@ def test_every_field_survives(source, target, request, tmp_path, clock):
         for field in fields(model.MemoryRecord)
         if all(getattr(record, field.name) == field.default for record in records)
     }
-    assert unset <= {"salience", "relevance_score", "score"}, "fill() must use every stored field"
+    assert unset <= set(NEVER_STORED), "fill() must use every stored field"

@@ -36,7 +36,7 @@ def test_servers_that_start_at_once_migrate_once(url, sql):
         for store in list(threads.map(PostgresStore, [url] * 6)):
             assert store.count(Selection("n")) == 0
             store.close()
-    assert sql(url, "SELECT version FROM memp.format") == [(1,)]
+    assert sql(url, "SELECT version FROM memp.format") == [(2,)]
 
 
 def test_a_later_migration_runs_once_and_keeps_the_records(store, url, sql, record, monkeypatch):
@@ -49,7 +49,7 @@ def test_a_later_migration_runs_once_and_keeps_the_records(store, url, sql, reco
         for upgraded in list(threads.map(PostgresStore, [url] * 3)):
             assert upgraded.get("n", RECORD, "a") == record("a")
             upgraded.close()
-    assert sql(url, "SELECT version FROM memp.format") == [(2,)]
+    assert sql(url, "SELECT version FROM memp.format") == [(3,)]
 
 
 def test_a_newer_format_is_refused(store, url, sql):

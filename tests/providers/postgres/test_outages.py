@@ -11,6 +11,10 @@ from memory_protocol import Memory, errors
 from memory_protocol.store import RECORD, Selection
 from memory_providers import PostgresStore
 
+END_OUR_SESSIONS = """
+    SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+    WHERE datname = current_database() AND application_name = 'memory-protocol'"""
+
 
 class Relay:
     """Passes bytes to and from the test server, until it is told to lose the replies."""
@@ -20,6 +24,7 @@ class Relay:
         if not parts.port:
             pytest.skip("needs a host and a port in MEMP_TEST_POSTGRES")
         self.on_reply = "pass"
+        self.seconds_to_wake = 0
         self._server = parts.hostname, parts.port
         self.listener = socket.create_server(("127.0.0.1", 0))
         login = parts.netloc.rpartition("@")[0]
@@ -31,6 +36,7 @@ class Relay:
     def _accept(self):
         with suppress(OSError):
             while client := self.listener.accept()[0]:
+                time.sleep(self.seconds_to_wake)
                 server = socket.create_connection(self._server)
                 for ends in ((client, server, False), (server, client, True)):
                     Thread(target=self._pump, args=ends, daemon=True).start()
@@ -74,6 +80,16 @@ def test_a_server_that_falls_silent_is_given_up_on(relay, monkeypatch):
     store.close()
 
 
+@pytest.mark.full
+def test_a_server_that_is_slow_to_wake_is_given_the_connect_timeout(relay, url, sql):
+    store = PostgresStore(f"{relay.url}?connect_timeout=20", connections=1)
+    store.count(Selection("n"))
+    relay.seconds_to_wake = 5
+    sql(url, END_OUR_SESSIONS)
+    assert store.count(Selection("n")) == 0
+    store.close()
+
+
 def test_a_port_that_never_answers_is_unavailable(psycopg):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         url = f"postgresql://me:hunter2@127.0.0.1:{mute.getsockname()[1]}/db"
@@ -84,12 +100,7 @@ def test_a_port_that_never_answers_is_unavailable(psycopg):
 
 def test_a_connection_that_ended_while_idle_costs_no_call(store, url, sql, record):
     store.insert(record("a"))
-    ended = sql(
-        url,
-        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
-        "WHERE datname = current_database() AND application_name = 'memory-protocol'",
-    )
-    assert (True,) in ended
+    assert (True,) in sql(url, END_OUR_SESSIONS)
     assert store.insert(record("b"))
 
 

@@ -1,5 +1,7 @@
 """The same operations give the same answers, in the same order, as on the in-memory store."""
 
+import sqlite3
+from contextlib import closing
 from math import inf
 from operator import attrgetter
 from pathlib import Path
@@ -8,8 +10,8 @@ from random import Random
 import pytest
 
 from memory_protocol.model import MemoryScope, MemoryType, Sector
-from memory_protocol.store import RECORD, Entry, Selection, State
-from memory_providers import InMemoryStore, PostgresStore
+from memory_protocol.store import RECORD, Entry, Selection, SqlQuery, State
+from memory_providers import InMemoryStore, PostgresStore, SqliteStore
 
 NAMESPACES = ["n", "n", "n", "\x01access"]
 LETTERS = [*"aaaB_%'\\é\0\1\2\ud7ff\ue000\uffff😀\U0010ffff"]
@@ -19,33 +21,43 @@ TERMS = [f"t{number}" for number in range(70)] + ["記憶", "NULL"]
 TIMES = [-86_400.5, 0.0, 1.7e9, 1.7e9 + 1e-6, 1.8e9]
 NOW = 1.9e9
 COUNTS = attrgetter("records", "total_length", "frequencies")
-GUIDE = Path(__file__).parents[3] / "docs" / "guides" / "team-server.md"
+GUIDE = Path(__file__).parents[2] / "docs" / "guides" / "team-server.md"
 
 
 class Dice(Random):
+    def __init__(self, seed, *, only_valid_text=False):
+        """No valid name has a NUL or half a surrogate pair, but PostgreSQL takes them."""
+        super().__init__(seed)
+        self.spell = (lambda text: text.replace("\0", "0")) if only_valid_text else str
+        self.halves = "??" if only_valid_text else "\ud800\udc00"
+
+    def names(self, values, most):
+        return tuple(map(self.spell, self.some(values, most)))
+
     def some(self, values, most=3):
         return tuple(self.sample(list(values), self.randint(0, most)))
 
     def key(self):
-        return "".join(self.choices(LETTERS, k=self.randint(1, 2)))
+        return self.spell("".join(self.choices(LETTERS, k=self.randint(1, 2))))
 
     def entry(self, record):
         namespace, key = self.choice(NAMESPACES), self.key()
         body = f'{{"text":"{self.key()} \\u0000 {self.random()}"}}'
         if self.random() < 0.15:
             return Entry.of(namespace, "change", key, body)
-        return record(key, body, namespace, **self.card_fields())._replace(**self.vector_fields())
+        entry = record(key, body, namespace, **self.card_fields())
+        return entry._replace(card=consistent(entry.card), **self.vector_fields())
 
     def card_fields(self):
         decay = self.choice([0.0, 2.0**-20, 2.0**-23])
         return {
-            "audience": self.choice(AUDIENCES),
+            "audience": self.spell(self.choice(AUDIENCES)),
+            "expires": self.choice([inf, inf, *TIMES]),
             "state": self.choice([*State, State.CANONICAL, State.CANONICAL]).value,
             "type": self.choice(list(MemoryType)).value,
-            "scope": self.choice(list(MemoryScope)).value,
             "sector": self.choice(list(Sector)).value,
             "created": self.choice(TIMES),
-            "labels": self.some(LABELS, 4),
+            "labels": self.names(LABELS, 4),
             "decay": decay,
             "rank": decay * NOW - self.choice([0, 1, 2, self.random()]),
             "terms": {term: self.randint(1, 3) for term in self.some(TERMS, 6)},
@@ -61,20 +73,21 @@ class Dice(Random):
         conditions = {
             "kind": "change",
             "prefix": self.choice(keys)[: self.randint(1, 2)],
-            "keys": (*self.some(keys, 30), *self.some(["\ud800", "absent"], 1)),
+            "keys": (*self.some(keys, 30), *self.some([self.halves[0], "absent"], 1)),
             "lacking_vector": "wide",
             "types": self.some(MemoryType),
             "scopes": self.some(MemoryScope),
             "sectors": self.some(Sector, 5),
-            "any_label": self.some(LABELS),
-            "labels": self.some(LABELS, 2),
+            "any_label": self.names(LABELS, 3),
+            "labels": self.names(LABELS, 2),
             "since": self.choice([*TIMES, -inf]),
             "until": self.choice([*TIMES, inf]),
+            "live_at": self.choice(TIMES),
             "lighter_than": (self.choice([0, -0.5, -1]), NOW),
-            "after": (self.choice(TIMES), self.choice([*keys, "\udc00"])),
+            "after": (self.choice(TIMES), self.choice([*keys, self.halves[1]])),
         }
         common = {
-            "audiences": self.some(AUDIENCES, 5),
+            "audiences": self.names(AUDIENCES, 5),
             "states": self.some(State),
             "by_time": True,
             "descending": True,
@@ -87,12 +100,16 @@ class Dice(Random):
         )
 
 
+def consistent(card):
+    return card._replace(length=sum(card.terms.values()), scope=card.audience.partition(":")[0])
+
+
 def write(dice, record, stores, known):
     def changed():
         old = dice.choice(known)
         new = dice.entry(record)._replace(namespace=old.namespace, kind=old.kind, key=old.key)
         card = old.card and old.card._replace(**dict(dice.some(dice.card_fields().items(), 4)))
-        new = new._replace(card=card and card._replace(length=sum(card.terms.values())))
+        new = new._replace(card=card and consistent(card))
         new = new if card else Entry.of(*new[:3], new.body)
         if dice.random() < 0.3:  # A reindex keeps the body, and so the version.
             new = new._replace(version=old.version, body=old.body)
@@ -117,7 +134,7 @@ def compare(dice, stores, selection, seeds):
     searched = selection._replace(
         kind=RECORD, prefix="", lacking_vector="", after=None, by_time=False, descending=False
     )
-    sought, reach = dice.some([*TERMS, "\0"], dice.choice([3, 70])), dice.randint(0, 3)
+    sought, reach = dice.names([*TERMS, "\0"], dice.choice([3, 70])), dice.randint(0, 3)
     terms = {term: dice.choice([1.0, 0.3]) for term in sought}
     answers["around"] = [s.around(searched, seeds, reach) for s in stores]
     answers["heaviest"] = [
@@ -138,31 +155,82 @@ def filled(dice, record, store, rounds):
     return stores, known
 
 
-@pytest.mark.parametrize(("seed", "partitioned"), [(0, False), (1, False), (2, True)])
-def test_writes_scans_and_searches(store, url, sql, record, seed, partitioned):
-    dice, fruitful = Dice(seed), []
-    stores, known = filled(dice, record, store, rounds=8)
-    if partitioned:
-        sql(url, GUIDE.read_text().split("```sql")[1].split("```")[0])
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store(request, tmp_path, monkeypatch):
+    monkeypatch.setattr("memory_providers._sqlite.writer._MOST_UNPOSTED_TERMS", 100)
+    if request.param == "sqlite":
+        opened = SqliteStore(tmp_path / "db", durable=False)
+    else:
+        opened = PostgresStore(request.getfixturevalue("url"))
+    with closing(opened):
+        yield opened
+
+
+def churn(dice, record, stores, known):
+    fruitful = []
     for turn in range(100):
         if turn % 25 == 0:
             write(dice, record, stores, known)
+        if turn == 60:
+            for store in stores:
+                store.erase_namespace(NAMESPACES[-1], [RECORD, "change"])
         seeds = [entry.card for entry in dice.sample(known, 4) if entry.card]
         fruitful += compare(dice, stores, dice.selection([e.key for e in known]), seeds)
-    assert min(map(fruitful.count, ("scan", "cards", "heaviest", "search_text"))) > 20
+    assert min(map(fruitful.count, ("scan", "cards", "heaviest", "search_text"))) > 15
 
 
-@pytest.mark.parametrize("with_pgvector", [True, False])
-def test_vectors(store, url, sql, record, with_pgvector):
+@pytest.mark.parametrize("seed", [0, 1])
+def test_writes_scans_and_searches(store, record, seed):
+    dice = Dice(seed, only_valid_text=store.name == "sqlite")
+    churn(dice, record, *filled(dice, record, store, rounds=8))
+
+
+def test_tables_that_are_partitioned_as_the_guide_says(url, sql, record):
+    with closing(PostgresStore(url)) as store:
+        stores, known = filled(dice := Dice(2), record, store, rounds=8)
+        sql(url, GUIDE.read_text().split("```sql")[1].split("```")[0])
+        churn(dice, record, stores, known)
+
+
+def test_the_sql_helper_on_a_plain_table(record):
+    dice = Dice(3, only_valid_text=True)
+    entries = list({e[:3]: e for e in (dice.entry(record) for _ in range(400))}.values())
+    selections = [dice.selection([entry.key for entry in entries]) for _ in range(400)]
+    selections.append(Selection("n", any_label=(*map(str, range(3000)), "tag:a")))
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute(f"CREATE TABLE entries (entry, {', '.join(SqlQuery.COLUMNS)})")
+        connection.executemany(
+            f"INSERT INTO entries VALUES (:entry, :{', :'.join(SqlQuery.COLUMNS)})",
+            [{"entry": n, **SqlQuery.row(entry)} for n, entry in enumerate(entries)],
+        )
+        for selection in selections:
+            q = SqlQuery(selection)
+            sql = f"SELECT entry FROM entries WHERE {q.where()} {q.order_by()} {q.limit()}"
+            found = [entries[n] for (n,) in connection.execute(sql, q.values)]
+            assert found == selection.apply(entries), selection
+    assert found
+
+
+def test_vectors(store, record):
     pytest.importorskip("simsimd", reason="needs the semantic extra")
-    if not with_pgvector:
-        sql(url, "DROP EXTENSION IF EXISTS vector")
-    elif not sql(url, "SELECT 1 FROM pg_extension WHERE extname = 'vector'"):
-        pytest.skip("the server has no pgvector")
-    dice = Dice(7)
-    stores, known = filled(dice, record, reopened := PostgresStore(url), rounds=8)
+    compare_vectors(store, record)
+
+
+def test_vectors_without_pgvector(url, sql, record):
+    pytest.importorskip("simsimd", reason="needs the semantic extra")
+    PostgresStore(url).close()
+    sql(url, "DROP EXTENSION IF EXISTS vector")
+    with closing(PostgresStore(url)) as store:
+        compare_vectors(store, record)
+
+
+def compare_vectors(store, record):
+    dice = Dice(7, only_valid_text=store.name == "sqlite")
+    stores, known = filled(dice, record, store, rounds=8)
     found = 0
-    for _ in range(60):
+    for turn in range(60):
+        if turn % 20 == 10:
+            write(dice, record, stores, known)
         selection = dice.selection([e.key for e in known])
         selection = selection._replace(kind=RECORD, prefix="", lacking_vector="")
         embedder, size = dice.choice([("wide", 24), ("narrow", 3), ("unused", 5)])
@@ -172,7 +240,6 @@ def test_vectors(store, url, sql, record, with_pgvector):
         assert [*ours.cosines, ours.mean] == pytest.approx([*theirs.cosines, theirs.mean], abs=1e-5)
         found += bool(ours.cards)
     assert found > 10
-    reopened.close()
 
 
 @pytest.mark.parametrize("size", [1, 3072, 16_000, 16_001])
