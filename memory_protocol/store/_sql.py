@@ -10,6 +10,8 @@ _OF_ENTRY = ("namespace", "kind", "key", "embedder")
 _OF_CARD = ("audience", "state", "type", "scope", "sector", "created", "decay", "rank")
 _ENTRY_FILTERS = ("namespace", "kind", "prefix", "keys", "lacking_vector", "after")
 _NO_FILTERS = ("by_time", "descending", "limit")
+_UNSET = Selection._field_defaults | {"kind": None}
+_ALWAYS, _NEVER = "1 = 1", "1 = 0"  # Not every dialect has TRUE and FALSE.
 _LAST_CHARACTER = chr(0x10FFFF)
 
 
@@ -50,15 +52,13 @@ class SqlQuery:
     def where(self, *fields: str) -> str:
         """The condition for these fields of the selection; by default, for all of them."""
         s = self.selection
-        tests = [
-            test
-            for field in fields or s._fields
-            if field not in _NO_FILTERS
-            and (s.kind == RECORD or field in _ENTRY_FILTERS)
-            and (field == "kind" or getattr(s, field) != s._field_defaults.get(field))
-            for test in self._tests(field, getattr(s, field))
-        ]
-        return " AND ".join(tests) or "TRUE"
+        tests: list[str] = []
+        for field in fields or s._fields:
+            value = getattr(s, field)
+            is_set = value != _UNSET.get(field) and field not in _NO_FILTERS
+            if is_set and (s.kind == RECORD or field in _ENTRY_FILTERS):
+                tests += self._tests(field, value)
+        return " AND ".join(tests) or _ALWAYS
 
     def order_by(self) -> str:
         """The `ORDER BY` clause."""
@@ -96,9 +96,9 @@ class SqlQuery:
             case "namespace" | "kind":
                 yield f"{column(field)} = {bind(value)}"
             case "keys" | "audiences" | "states" | "types" | "scopes" | "sectors":
-                yield self.one_of(field.removesuffix("s"), value) if value else "FALSE"
+                yield self.one_of(field.removesuffix("s"), value) if value else _NEVER
             case "any_label":
-                yield self.has_label(value) if value else "FALSE"
+                yield self.has_label(value) if value else _NEVER
             case "labels":
                 yield from (self.has_label([label]) for label in value)
             case "prefix":

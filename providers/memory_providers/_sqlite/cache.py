@@ -4,11 +4,11 @@ import json
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
 from sqlite3 import Connection, DatabaseError
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from memory_protocol.store import Card
+from memory_protocol.store import Card, Selection
 from memory_providers._sqlite import postings
-from memory_providers._sqlite.sql import IN_JSON
+from memory_providers._sqlite.sql import IN_JSON, Query
 from memory_providers._sqlite.writer import KEPT_EDITS
 
 _K = TypeVar("_K", bound=Hashable)
@@ -37,6 +37,15 @@ class Bounded(Generic[_K, _V]):
     def discard(self, key: _K) -> None:
         self.held.pop(key, None)
         self._room += self._sizes.pop(key, 0)
+
+
+class Shelf(NamedTuple):
+    id: int
+    audience: str
+    state: str
+    revision: int
+    records: int
+    length: int
 
 
 class Matrix:
@@ -68,12 +77,14 @@ class Cache:
 
     def __init__(self) -> None:
         self._last_entry = self._last_edit = self._last_posted = self._unposted_up_to = 0
+        self._shelves = Bounded[str, list[Shelf]](_MEGABYTE)
         self._forget_all()
 
     def sync(self, connection: Connection) -> None:
         [(last_entry, last_edit, last_posted, _)] = connection.execute("SELECT * FROM counters")
         if (last_entry, last_edit) == (self._last_entry, self._last_edit):
             return
+        self._shelves = Bounded[str, list[Shelf]](_MEGABYTE)
         if last_entry < self._last_entry or last_edit < self._last_edit:  # A backup was restored.
             self._forget_all()
         elif last_edit - self._last_edit > KEPT_EDITS:
@@ -83,6 +94,21 @@ class Cache:
         if last_posted != self._last_posted:
             self._forget_unposted()
         self._last_entry, self._last_edit, self._last_posted = last_entry, last_edit, last_posted
+
+    def shelves(self, connection: Connection, selection: Selection) -> list[Shelf]:
+        """Those of a selection's namespace, audiences and states."""
+        key = repr((selection.namespace, selection.audiences, selection.states))
+        if (shelves := self._shelves.held.get(key)) is None:
+            query = Query(selection)
+            rows = connection.execute(
+                "SELECT id, audience, state, revision, sum(records), sum(length) "
+                "FROM shelves e CROSS JOIN tallies ON shelf = id "
+                f"WHERE {query.where('namespace', 'audiences', 'states')} GROUP BY audience, state",
+                query.values,
+            )
+            shelves = [Shelf(*row) for row in rows]
+            self._shelves.put(key, shelves, _BYTES_A_CARD * (1 + len(shelves)))
+        return shelves
 
     def cards(self, connection: Connection, ids: Sequence[int]) -> list[Card]:
         """The cards of these entries, which must exist."""

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import islice
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from memory_protocol.model import MemoryType
 from memory_protocol.store import Card, Selection, TermStatistics, TextMatches
@@ -17,15 +16,10 @@ from memory_providers._sqlite.sql import IN_JSON, Query, select
 _NO_LIMIT = 1 << 40
 # If a filter passes too few of this many times the limit, it is quicker to list what it passes.
 _WIDENINGS = (1, 4, 16)
+_OF_ANY_RECALL = ("audiences", "states", "live_at", "limit")
 
-
-class Shelf(NamedTuple):
-    id: int
-    audience: str
-    state: str
-    revision: int
-    records: int
-    length: int
+Found = tuple[int, float, Card]
+"""An entry's id, score and card."""
 
 
 class Search:
@@ -36,14 +30,7 @@ class Search:
         self.cache = cache
         self.selection = selection._replace(after=None, by_time=False, descending=False)
         self.limit = _NO_LIMIT if selection.limit is None else selection.limit
-        everyone = Query(selection)
-        rows = connection.execute(
-            "SELECT id, audience, state, revision, sum(records), sum(length) "
-            "FROM shelves e CROSS JOIN tallies ON shelf = id "
-            f"WHERE {everyone.where('namespace', 'audiences', 'states')} GROUP BY audience, state",
-            everyone.values,
-        )
-        self.shelves = [Shelf(*row) for row in rows]
+        self.shelves = cache.shelves(connection, selection)
         self._records = sum(shelf.records for shelf in self.shelves)
         self._admitted: set[int] | None = None
 
@@ -65,18 +52,24 @@ class Search:
             found += self._ranked(dict.fromkeys(rest, 0.0), self.limit - len(found))
         return TextMatches([card for _, _, card in found], statistics)
 
-    def best_admitted(self, best: Best) -> list[tuple[int, float, Card]]:
-        """The id, score and card of the best selected entries, best first and then by key."""
+    def best_admitted(self, best: Best) -> list[Found]:
+        """The best selected entries, best first and then by key."""
         if not self.limit:
             return []
         for factor in _WIDENINGS if self._admitted is None else ():
             ranked = self._ranked(best(count := factor * self.limit, None), count)
-            found = [row for row in ranked if self.selection.admits(row[2])]
+            found = self._only_admitted(ranked)
             if len(found) >= self.limit or len(ranked) < count:
                 return found[: self.limit]
             if len(found) * _WIDENINGS[-1] < count:
                 break
         return self._ranked(best(self.limit, self._all_admitted()), self.limit)
+
+    def _only_admitted(self, ranked: list[Found]) -> list[Found]:
+        s = self.selection
+        if s == Selection(s.namespace, **{field: getattr(s, field) for field in _OF_ANY_RECALL}):
+            return [row for row in ranked if row[2].expires > s.live_at]
+        return [row for row in ranked if s.admits(row[2])]
 
     def _all_admitted(self) -> set[int]:
         if self._admitted is None:
@@ -85,7 +78,7 @@ class Search:
             self._admitted = {id for (id,) in rows}
         return self._admitted
 
-    def _ranked(self, scores: dict[int, float], count: int) -> list[tuple[int, float, Card]]:
+    def _ranked(self, scores: dict[int, float], count: int) -> list[Found]:
         """The first `count`. Only those with the lowest score may be too many."""
         ids = list(scores)
         if len(ids) > count:
