@@ -1,7 +1,7 @@
 """Which header key holds which field of a record."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from enum import EnumType
@@ -20,7 +20,9 @@ from memory_protocol.model import (
 from memory_providers._files._document import Document
 from memory_providers._files._encoding import Unreadable
 from memory_providers._files._values import (
+    quoted,
     read_list,
+    read_mapping,
     read_text,
     read_word,
     spell_list,
@@ -32,6 +34,7 @@ FORMAT_VERSION = 1
 
 _HEADING = re.compile(r"#{1,6}[ \t]+(.*)")
 _DEFAULT_POLICY = Policy()
+_ANY_RECORD = MemoryRecord(type=MemoryType.USER, scope=MemoryScope.GLOBAL, content="any")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -58,6 +61,21 @@ def _read_share(raw: str) -> float:
     return share
 
 
+def _read_pairs(raw: str) -> dict[str, str]:
+    if (pairs := read_mapping(raw)) is None:
+        raise ValueError(raw)
+    read = {key: read_text(value) for key, value in pairs.items()}
+    try:
+        rules.check_limits(replace(_ANY_RECORD, metadata=read))
+    except InvalidArgument as error:
+        raise ValueError(raw) from error
+    return read
+
+
+def _spell_pairs(pairs: Mapping[str, str]) -> str:
+    return "{" + ", ".join(f"{quoted(k)}: {quoted(v)}" for k, v in pairs.items()) + "}"
+
+
 def _key(field: Any) -> _Key:
     names = tuple(field.header.split())
     if type(field.type) is EnumType:
@@ -70,6 +88,7 @@ def _key(field: Any) -> _Key:
 _SPELLINGS: dict[Any, Any] = {
     str: (),
     tuple[str, ...]: (read_list, spell_list),
+    Mapping[str, str]: (_read_pairs, _spell_pairs, "pairs such as {team: infra}"),
     datetime: (_read_date, _spell_date, "a date such as 2026-03-31"),
     float: (_read_share, repr, "a number from 0 to 1"),
     bool: (lambda raw: _TRUTH[read_word(raw).lower()], lambda _: "true", "true or false"),

@@ -25,14 +25,14 @@ _MAX_YAML_CHARACTERS = 1 << 16
 def read_text(raw: str) -> str:
     """The text of a value. `raw` is all that follows the key's colon, further lines included."""
     raw = raw.strip()
-    if quoted := _DOUBLE_QUOTED.fullmatch(raw):
+    if found := _DOUBLE_QUOTED.fullmatch(raw):
         with suppress(ValueError):
-            return str(json.loads(quoted[1]))
-    if quoted := quoted or _SINGLE_QUOTED.fullmatch(raw):
+            return str(json.loads(found[1]))
+    if found := found or _SINGLE_QUOTED.fullmatch(raw):
         if raw.startswith("'") and raw.isprintable():
-            return quoted[1][1:-1].replace("''", "'")
-        text = _as_yaml(quoted[1])
-        return text if isinstance(text, str) else quoted[1][1:-1]
+            return found[1][1:-1].replace("''", "'")
+        text = _as_yaml(found[1])
+        return text if isinstance(text, str) else found[1][1:-1]
     if block := _BLOCK.match(raw):
         text = _as_yaml(raw)
         if isinstance(text, str):
@@ -61,7 +61,7 @@ def read_list(raw: str) -> tuple[str, ...]:
 
 def read_mapping(raw: str) -> dict[str, str] | None:
     """The pairs of `{key: value}`, each value spelled as it would be on a line of its own."""
-    pairs = _as_yaml(raw.strip())
+    pairs = _as_json(raw) or _as_yaml(raw)
     if not isinstance(pairs, dict) or not all(map(_is_flat, pairs.values())):
         return None
     return {
@@ -73,14 +73,14 @@ def read_mapping(raw: str) -> dict[str, str] | None:
 def spell_text(text: str) -> str:
     """`text` on one line, in quotes unless every YAML reader would take it as it is."""
     plain = text[:1].isalpha() and text.isprintable() and not _NEEDS_QUOTES.search(text)
-    return text if plain and text.lower() not in _NOT_TEXT else _quoted(text)
+    return text if plain and text.lower() not in _NOT_TEXT else quoted(text)
 
 
 def spell_list(items: Iterable[str]) -> str:
-    return f"[{', '.join(map(_quoted, items))}]"
+    return f"[{', '.join(map(quoted, items))}]"
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return _UNSAFE_IN_YAML.sub(
         lambda c: f"\\u{ord(c[0]):04x}", json.dumps(text, ensure_ascii=False)
     )
