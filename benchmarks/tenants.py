@@ -31,8 +31,9 @@ import psycopg
 from corpora import Row, many_questions, many_records
 
 from memory_protocol import Memory
-from memory_providers._postgres.database import _SETTINGS, Database
+from memory_providers._postgres.database import Database
 from memory_providers._postgres.rows import WRITTEN_COLUMNS
+from memory_providers._postgres.session import Connection
 
 TARGET = 2.0
 ORIGINALS = 5
@@ -131,13 +132,12 @@ def scans(url: str, memory: Memory, queries: Sequence[str]) -> set[tuple[str, st
             memory.recall(query, token_budget=BUDGET)
     statements = {call.args[1]: call.args[2] for call in spy.call_args_list}
     found: set[tuple[str, str, bool]] = set()
-    with psycopg.connect(url, autocommit=True, cursor_factory=psycopg.ClientCursor) as connection:
-        connection.execute(_SETTINGS)
+    with Connection.connect(url) as connection:
+        connection.configure()
         for sql, values in statements.items():
-            numbered = sql % {name: f"${n}" for n, name in enumerate(values, 1)}
-            connection.execute(f"DEALLOCATE ALL; PREPARE asked AS {numbered}")
+            connection.execute(f"DEALLOCATE ALL; PREPARE asked AS {sql}", prepare=False)
             explain = f"EXPLAIN (FORMAT JSON) EXECUTE asked({', '.join(['%s'] * len(values))})"
-            [([plan],)] = connection.execute(explain, list(values.values()))
+            [([plan],)] = psycopg.ClientCursor(connection).execute(explain, values)
             found.update(scans_in(plan["Plan"]))
     return found
 

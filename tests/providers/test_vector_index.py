@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -124,3 +125,12 @@ def test_it_is_renewed_as_the_shelf_grows(subject):
     assert subject.share_found() >= 0.95
     assert len(subject.indexes()) == 1
     assert subject.indexes() != before
+
+
+@pytest.mark.parametrize("subject", ["postgres"], indirect=True)
+def test_it_is_built_on_a_partition(subject):
+    subject.nearest(subject.vector())
+    guide = Path(__file__).parents[2] / "docs" / "guides" / "team-server.md"
+    subject.run(guide.read_text().split("```sql")[1].split("```")[0])
+    assert subject.share_found() >= 0.95
+    assert len(subject.run("SELECT 1 FROM pg_indexes WHERE indexdef ~ 'ivfflat'")) == 1

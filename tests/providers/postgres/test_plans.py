@@ -1,10 +1,14 @@
 """What a call reads does not grow with the database, even on plans made while it was empty."""
 
+from pathlib import Path
+
 import pytest
 
+from memory_protocol import Caller, Memory, StoreProvider
 from memory_protocol.store import RECORD, Selection
 from memory_providers import PostgresStore
 
+GUIDE = Path(__file__).parents[3] / "docs" / "guides" / "team-server.md"
 ROWS_READ = """
     SELECT (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)::bigint
         + (SELECT sum(seq_tup_read) FROM pg_stat_user_tables)::bigint"""
@@ -57,3 +61,28 @@ def test_a_call_reads_only_the_rows_that_it_needs(url, sql, record, analyzed):
         costs[name] = rows_read() - before
     store.close()
     assert {name: rows for name, rows in costs.items() if not 0 < rows < 100} == {}
+
+
+def test_on_partitioned_tables_a_tenants_calls_read_only_its_partitions(url, sql):
+    if int(sql(url, "SHOW server_version_num")[0][0]) < 150_000:
+        pytest.skip("flushing statistics needs PostgreSQL 15")
+    PostgresStore(url).close()
+    sql(url, GUIDE.read_text().split("```sql")[1].split("```")[0])
+    store = PostgresStore(url, connections=1)
+
+    def scans():
+        store._database.run("SELECT pg_stat_force_next_flush()::text", [])
+        counts = "SELECT relname, seq_scan + idx_scan FROM pg_stat_user_tables WHERE relname ~ '_'"
+        return set(sql(url, counts))
+
+    with Memory(StoreProvider(store), Caller(project="shop"), namespace="payments") as memory:
+        before = scans()
+        for n in range(7):
+            id = memory.record(f"Refunds take {n} days.", type="project", tags=["money"]).id
+            memory.update(id, "Refunds are quick.")
+            assert memory.recall("refunds", tags=["money"]).records
+            assert memory.recall().records
+            assert memory.status().records == len(list(memory.list())) == 1
+            memory.delete(id)
+        assert len({table.rpartition("_")[2] for table, _ in scans() - before}) == 1
+        store.close()
