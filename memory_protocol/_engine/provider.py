@@ -182,5 +182,5 @@ class StoreProvider(Relay):
         if now.tzinfo is None:
             raise InvalidArgument("clock must return a datetime with a time zone")
         if not page_token:  # A refresh may look over the whole store.
-            self.store.refresh(namespace)
+            self._checked_store.refresh(namespace)
         return Workspace(self._checked_store, self._options, namespace, caller, now)
