@@ -23,6 +23,8 @@ class Union(Store):
     `failed` is told of a mount that cannot answer, which is then left out.
     """
 
+    rewrites_old_cards = True  # Each mount has been refreshed for itself.
+
     def __init__(
         self,
         stores: dict[str, Store],
