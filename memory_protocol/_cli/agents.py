@@ -1,32 +1,29 @@
 """`mcp`, `hook`, `install` and `uninstall`."""
 
-import json
 import os
-import re
-import sys
-from collections.abc import Callable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from memory_protocol._agents.hook import main as run_hook
-from memory_protocol._agents.hook.options import DEFAULT_BUDGET, DEFAULT_DEADLINE
+from memory_protocol._agents.hook.options import CLAUDE_CODE, DEFAULT_BUDGET, DEFAULT_DEADLINE
 from memory_protocol._agents.host import host_directory
-from memory_protocol._agents.hosts import claude_code
+from memory_protocol._agents.hosts import HOSTS, mounting
+from memory_protocol._agents.hosts.commands import launcher
+from memory_protocol._agents.hosts.entries import Change, Wiring
+from memory_protocol._agents.hosts.inspecting import is_found
+from memory_protocol._agents.opening import open_for_host, store_of
 from memory_protocol._cli.options import settings
-from memory_protocol._cli.output import note, print_json, say
-from memory_protocol._client.memory import Memory
-from memory_protocol._client.resolver import anchored, identity, local_path, store_url
-from memory_protocol.errors import InvalidArgument
-
-_CREDENTIAL = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=password=)[^&\s'\"]+|(?<=token=)[^&\s'\"]+")
+from memory_protocol._cli.output import note
+from memory_protocol._cli.previews import CREDENTIAL, apply
+from memory_protocol._client.resolver import anchored, local_path, store_url
+from memory_protocol.errors import InvalidArgument, NotFound
 
 _read_only = click.option("--read-only", is_flag=True, help="The agent can only search and read.")
 _review = click.option(
     "--review", is_flag=True, help="The agent's writes wait for `memp approve`; it cannot delete."
 )
-_agent = click.argument("agent", type=click.Choice(["claude-code"]))
+_agent = click.argument("agent", type=click.Choice([*HOSTS]), required=False)
 _scope = click.option(
     "--scope",
     type=click.Choice(["user", "project"]),
@@ -45,11 +42,12 @@ def mcp(read_only: bool, review: bool) -> None:
     from memory_protocol._agents.mcp.stdio import serve
     from memory_protocol._agents.mcp.tools import Toolbox
 
-    chosen = settings()
+    chosen, directory = settings(), host_directory()
     serve(
-        lambda: Memory.open(
-            chosen.store,
-            project=identity(chosen.project, directory=host_directory()).project,
+        lambda: open_for_host(
+            store_of(chosen.store, directory),
+            chosen.project,
+            directory,
             session=chosen.session,
             namespace=chosen.namespace,
             semantic=chosen.semantic,
@@ -62,20 +60,20 @@ def mcp(read_only: bool, review: bool) -> None:
     context_settings={"ignore_unknown_options": True},
     epilog="Also takes --store, --project, --session, --namespace and --semantic.",
 )
+@click.option("--host", metavar="AGENT", help=f"Whose event it is. [{CLAUDE_CODE}]")
 @click.option(
     "--budget", metavar="TOKENS", help=f"The most to add at a time: 100 to 2500. [{DEFAULT_BUDGET}]"
 )
 @click.option("--deadline", metavar="SECONDS", help=f"When to give up. [{DEFAULT_DEADLINE:g}]")
 @click.argument("rest", nargs=-1, metavar="", type=click.UNPROCESSED)
-def hook(budget: str | None, deadline: str | None, rest: tuple[str, ...]) -> None:
-    """Answer a Claude Code hook event, read as JSON from standard input.
+def hook(rest: tuple[str, ...], **own: str | bool | None) -> None:
+    """Answer a coding agent's hook event, read as JSON from standard input.
 
     It adds standing memory at the start of a conversation, and relevant memory to a prompt.
-    It always exits with 0. `memp install claude-code` sets it up.
+    It always exits with 0. `memp install` sets it up.
     """
     # Reached only when options came before the command's name.
-    own = _flags(budget=budget, deadline=deadline)
-    run_hook([*_shared_flags(settings().store), *own, *rest])
+    run_hook([*_shared_flags(settings().store), *_flags(**own), *rest])
 
 
 @click.command()
@@ -86,34 +84,31 @@ def hook(budget: str | None, deadline: str | None, rest: tuple[str, ...]) -> Non
 @_dry_run
 @_yes
 def install(
-    agent: str, scope: str, read_only: bool, review: bool, dry_run: bool, yes: bool
+    agent: str | None, scope: str, read_only: bool, review: bool, dry_run: bool, yes: bool
 ) -> None:
-    """Add the hooks and the MCP server to an agent's settings.
+    """Add the hooks and the MCP server to an agent's settings; with no name, to each one found.
 
-    The store, and the other options given here, are written into their commands.
+    The options given here are written into their commands.
     """
-    store = settings().store
-    if scope == "user":
-        program, store = claude_code.launcher(), anchored(store_url(store))
-    elif store and _CREDENTIAL.search(store):
-        raise InvalidArgument(
-            "a project's settings are shared, so they must not hold the store's credentials: "
-            "leave out --store, and set MEMP_STORE"
-        )
-    else:
-        program = ["memp"]  # Each of the team has it somewhere else.
-    if store and (path := local_path(store)) and not os.path.exists(path):
-        note(f"memp: there is no store at {path} yet; the first note will make one")
-    flags = _shared_flags(store)
-    modes = [flag for flag, on in (("--read-only", read_only), ("--review", review)) if on]
-    server = [*program, "mcp", *flags, *modes] if find_spec("mcp") else None
-    if not server:
-        note(
-            "memp: adding the hooks only; for the tools, install the 'mcp' extra and run this again"
-        )
-    hooks = [*program, "hook", *flags]
-    done = "Installed. It takes effect in Claude Code's next session."
-    _apply(lambda: claude_code.plan(_folder(scope), hooks, server), dry_run, yes, done)
+    names = [agent] if agent else _found()
+    store, team_folder = _place(scope)
+    # Each of a team has the program somewhere else.
+    program, flags = launcher() if scope == "user" else ["memp"], _shared_flags(store)
+    server = [*program, "mcp", *flags, *_flags(read_only=read_only, review=review)]
+
+    def plan() -> list[Change]:
+        changes = [] if store else mounting.plan_mounts(team_folder)
+        for name in names:
+            own = _flags(host=name != CLAUDE_CODE and name)
+            wiring = Wiring([*program, "hook", *flags, *own], server)
+            changes += HOSTS[name].plan(_folder(scope), wiring)
+        return changes
+
+    titles = ", ".join(HOSTS[name].TITLE for name in names)
+    done = f"Installed for {titles}. It takes effect in the next session."
+    if scope == "project":
+        done += " An agent may ask each of its users to trust these settings."
+    apply(plan, dry_run=dry_run, yes=yes, done=done)
 
 
 @click.command()
@@ -121,51 +116,40 @@ def install(
 @_scope
 @_dry_run
 @_yes
-def uninstall(agent: str, scope: str, dry_run: bool, yes: bool) -> None:
-    """Take the hooks and the MCP server out of an agent's settings. Your records stay."""
-    done = "Uninstalled. Your records are untouched."
-    _apply(lambda: claude_code.plan(_folder(scope), None, None), dry_run, yes, done)
+def uninstall(agent: str | None, scope: str, dry_run: bool, yes: bool) -> None:
+    """Take our entries out of an agent's settings; with no name, out of all. Your records stay."""
+    hosts = [HOSTS[agent]] if agent else HOSTS.values()
+    apply(
+        lambda: [change for host in hosts for change in host.plan(_folder(scope), None)],
+        dry_run=dry_run,
+        yes=yes,
+        done="Uninstalled. Your records and your mounts are untouched.",
+    )
 
 
-def _apply(
-    plan: Callable[[], list[claude_code.Change]], dry_run: bool, yes: bool, done: str
-) -> None:
-    changes = plan()
-    if not settings().json:
-        _show(changes)
-    if changes and not dry_run:
-        if not (yes or settings().json) and sys.stdin and sys.stdin.isatty():
-            click.confirm("Make this change?", default=True, abort=True)
-            changes = plan()  # A running agent rewrites its settings often.
-        for file in dict.fromkeys(change.file for change in changes):
-            file.save()
-    if settings().json:
-        listed = [
-            {"file": str(file.path), "place": place, "before": _masked(old), "after": _masked(new)}
-            for file, place, old, new in changes
-        ]
-        print_json({"changes": listed, "applied": bool(changes) and not dry_run})
-    else:
-        say("Nothing to change." if not changes else "Nothing was written." if dry_run else done)
+def _found() -> list[str]:
+    names = [name for name, host in HOSTS.items() if is_found(host)]
+    if not names:
+        raise NotFound(f"no coding agent was found: name one of {', '.join(HOSTS)}")
+    return names
 
 
-def _show(changes: Sequence[claude_code.Change]) -> None:
-    for file in dict.fromkeys(change.file for change in changes):
-        say(str(file.path))
-        for change in (change for change in changes if change.file is file):
-            for sign, entry in (("-", change.before), ("+", change.after)):
-                if entry:
-                    say(
-                        f"  {sign} {change.place}: {json.dumps(_masked(entry), ensure_ascii=False)}"
-                    )
-
-
-def _masked(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: "***" if key == "env" else _masked(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_masked, value))
-    return _CREDENTIAL.sub("***", value) if isinstance(value, str) else value
+def _place(scope: str) -> tuple[str, str]:
+    """The store for the commands to name, if any, and the folder to mount for the team."""
+    store = anchored(store_url(settings().store)) if scope == "user" else settings().store or ""
+    if mounting.is_an_agents_folder(store, HOSTS[CLAUDE_CODE].folder()):
+        note("memp: that folder is one project's, so it is mounted there and not made the store")
+        return "", ""
+    if scope == "project" and (team_folder := mounting.team_folder(store)):
+        return "", team_folder
+    if scope == "project" and CREDENTIAL.search(store):
+        raise InvalidArgument(
+            "a project's settings are shared, so they must not hold the store's credentials: "
+            "leave out --store, and set MEMP_STORE"
+        )
+    if store and (path := local_path(store)) and not os.path.exists(path):
+        note(f"memp: there is no store at {path} yet; the first note will make one")
+    return store, ""
 
 
 def _folder(scope: str) -> Path | None:
@@ -174,13 +158,19 @@ def _folder(scope: str) -> Path | None:
 
 def _shared_flags(store: str | None) -> list[str]:
     chosen = settings()
-    flags = _flags(
-        store=store, project=chosen.project, session=chosen.session, namespace=chosen.namespace
+    return _flags(
+        store=store,
+        project=chosen.project,
+        session=chosen.session,
+        namespace=chosen.namespace,
+        semantic=chosen.semantic,
+        no_semantic=chosen.semantic is False,
     )
-    if chosen.semantic is not None:
-        flags.append("--semantic" if chosen.semantic else "--no-semantic")
-    return flags
 
 
-def _flags(**values: str | None) -> list[str]:
-    return [word for name, value in values.items() if value for word in (f"--{name}", value)]
+def _flags(**values: str | bool | None) -> list[str]:
+    words = []
+    for name, value in values.items():
+        if value:
+            words += [f"--{name.replace('_', '-')}", *([] if value is True else [value])]
+    return words

@@ -20,14 +20,16 @@ _ITEMS_SEARCHED = 5000
 
 @click.command()
 def status() -> None:
-    """Show where the data really is, the project key, what is stored, and any warnings."""
+    """Show where the data really is, the project key, what is stored, and each agent's state."""
+    from memory_protocol._cli.agent_states import agent_rows, agents_as_json
+
     with open_memory() as memory:
         result = memory.status()
         others = _other_projects(memory) if result.hidden and not settings().json else []
     caller = {"project": memory.caller.project, "session": memory.caller.session}
     caller["namespace"] = memory.namespace
     if settings().json:
-        return print_json(to_json(result) | caller)
+        return print_json(to_json(result) | caller | {"agents": agents_as_json()})
     facts(
         [
             ("provider", result.provider),
@@ -40,6 +42,7 @@ def status() -> None:
             ("archived", f"{result.archived:,}" if result.archived else ""),
             ("embedder", result.embedder),
             *_hidden(result.hidden, others),
+            *agent_rows(),
             *(("warning", warning) for warning in result.warnings),
         ]
     )

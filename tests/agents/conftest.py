@@ -10,6 +10,7 @@ from memory_protocol.grpc import Server
 from memory_protocol.model import Capabilities
 from memory_providers import InMemoryStore
 
+THEIR_VARIABLES = ("CLAUDE", "CODEX", "GEMINI", "OPENCODE", "XDG_")
 MEMP = [sys.executable, "-m", "memory_protocol"]
 
 
@@ -17,7 +18,7 @@ MEMP = [sys.executable, "-m", "memory_protocol"]
 def home(tmp_path_factory, monkeypatch):
     """No test sees the user's own agent or its settings."""
     folder = tmp_path_factory.mktemp("user")
-    for name in [name for name in os.environ if name.startswith("CLAUDE")]:
+    for name in [name for name in os.environ if name.startswith(THEIR_VARIABLES)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))

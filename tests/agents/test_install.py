@@ -50,16 +50,18 @@ def test_only_our_entries_are_touched_and_uninstall_restores_each_byte(
     original = contents()
     preview = run("install", "--dry-run")
     assert contents() == original
-    assert (preview.count("  + "), "private-id" in preview) == (3, False)
+    assert (preview.count("  + "), "private-id" in preview) == (6, False)
 
     run("install")
     installed, settings = contents(), read(files[0])
     assert settings["autoMemoryEnabled"] is True
-    assert [groups[:-1] for groups in settings["hooks"].values()] == [*THEIRS["hooks"].values()]
+    theirs = [groups[:-1] for groups in settings["hooks"].values()]
+    assert theirs == [*THEIRS["hooks"].values(), []]
+    assert settings["permissions"] == {"allow": ["mcp__memp"]}
     assert list(read(files[1])["mcpServers"]) == ["other", "memp"]
     assert (run("install"), contents()) == ("Nothing to change.\n", installed)
 
-    assert run("uninstall").count("  - ") == 3
+    assert run("uninstall").count("  - ") == 5
     assert (run("uninstall"), contents()) == ("Nothing to change.\n", original)
 
 
@@ -72,8 +74,7 @@ def test_the_installed_command_works_from_any_directory(files, store, tmp_path, 
     run("install", "--store", "it's $HOME", "--review")
     [[entry]] = [group["hooks"] for group in read(files[0])["hooks"]["SessionStart"]]
     done = subprocess.run(
-        entry["command"] + " --deadline=60",
-        shell=True,
+        [entry["command"], *entry["args"], "--deadline=60"],
         input=b'{"hook_event_name": "SessionStart"}',
         capture_output=True,
         cwd=files[0].parent,
@@ -97,6 +98,18 @@ def test_settings_that_it_cannot_follow_are_left_alone(files, which, text, cause
     files[which].write_text(text)
     assert cause in run("install", status=1)
     assert (files[which].read_text(), files[1 - which].exists()) == (text, False)
+
+
+def test_an_entry_of_the_first_release_is_upgraded_in_its_place(files):
+    old = {"type": "command", "command": "'/old place/memp' hook --store /x", "timeout": 30}
+    files[0].write_text(json.dumps({"hooks": {"SessionStart": [{"hooks": [old]}]}}))
+    server = {"type": "stdio", "command": "/old/memp", "args": ["mcp"], "env": {"A": "b"}}
+    files[1].write_text(json.dumps({"mcpServers": {"memp": server}}))
+    run("install")
+    [[entry]] = [group["hooks"] for group in read(files[0])["hooks"]["SessionStart"]]
+    assert (entry["args"][-1], entry["timeout"]) == ("hook", 30)
+    upgraded = read(files[1])["mcpServers"]["memp"]
+    assert (upgraded["command"], upgraded["env"]) == (entry["command"], {"A": "b"})
 
 
 def test_a_linked_file_keeps_its_link_and_its_mode(files, tmp_path):

@@ -1,4 +1,4 @@
-"""`memp hook`: gives Claude Code standing memory at the start, and relevant memory on a prompt.
+"""`memp hook`: gives an agent standing memory at the start, and relevant memory on a prompt.
 
 Exit status 2 would erase the user's prompt, so every path here ends in 0. The work is done in a
 second process, which can block or crash anywhere without taking this one with it.

@@ -1,11 +1,13 @@
 """The hook's flags, read by hand: the usual parsers are slow to import, and exit with 2."""
 
+CLAUDE_CODE = "claude-code"
 DEFAULT_BUDGET = 2000
 DEFAULT_DEADLINE = 3.0
 _LONGEST_DEADLINE = 600
 
 
 class Options:
+    host = CLAUDE_CODE
     store = ""
     project = ""
     session = ""
@@ -34,12 +36,15 @@ def parse(argv: list[str]) -> Options:
             raise ValueError(
                 f"{flag} must be a number, such as {getattr(Options, flag[2:])}"
             ) from None
+    if not options.host.replace("-", "").isalnum():
+        raise ValueError(f"--host must be an agent's name, such as {CLAUDE_CODE}")
     if not 0 < options.deadline <= _LONGEST_DEADLINE:
         raise ValueError(f"--deadline must be above 0 and at most {_LONGEST_DEADLINE} seconds")
     return options
 
 
 _TAKE_A_VALUE = {
+    "--host": str,
     "--store": str,
     "--project": str,
     "--session": str,

@@ -18,7 +18,7 @@ def run_worker(argv: list[str], deadline: float) -> tuple[bytes, bytes]:
     from memory_protocol._agents.hook.replies import failure
 
     if ended:
-        return failure("the hook crashed; `claude --debug` shows why"), log
+        return failure("the hook crashed; the agent's debug log shows why"), log
     return failure(
         f"no answer within {deadline:g} s. The store is busy or unreachable, or is being indexed "
         "and will be ready for a later prompt"

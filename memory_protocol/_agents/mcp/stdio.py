@@ -13,6 +13,7 @@ from dataclasses import replace
 from memory_protocol._agents.host import announced_session
 from memory_protocol._agents.mcp.messages import PARSE_ERROR, Connection, Json, failure
 from memory_protocol._agents.mcp.tools import Toolbox
+from memory_protocol._agents.opening import mounts_down
 from memory_protocol._client.memory import Memory
 from memory_protocol._protocol.operations import lacking
 from memory_protocol._support.log import warn
@@ -87,7 +88,8 @@ class _Local(Connection):
         memory = self._opened()
         session = memory.caller.session or self._session()
         caller = replace(memory.caller, session=session, writer=writer)
-        return self.toolbox.run(tool, given, memory.provider, caller, memory.namespace)
+        answer = self.toolbox.run(tool, given, memory.provider, caller, memory.namespace)
+        return "\n".join([answer, *mounts_down(memory.provider).values()])
 
     def close(self) -> None:
         if self._memory:
