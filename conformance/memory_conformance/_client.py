@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, Self, get_type_hints
 
-from memory_conformance._script import Step, summary
-from memory_conformance._session import Session
+from memory_conformance import _invariants
+from memory_conformance._script import Step, script, summary
+from memory_conformance._session import Breach, Session
 from memory_conformance._signals import CannotRun, Refusal, Skip, Violation, expect
 from memory_conformance._targets import WireConnection
 from memory_protocol import MemoryProvider, model
@@ -20,7 +21,7 @@ _MAX_BARREN_PAGES = 1000
 
 @dataclass
 class _Ledger:
-    steps: list[Step] = field(default_factory=list)
+    steps: list[object] = field(default_factory=list)
     owned: dict[tuple[str, str], "Client"] = field(default_factory=dict)
     """By namespace and id: a client that can delete the record."""
     namespaces: set[str] = field(default_factory=set)
@@ -37,7 +38,7 @@ class Client:
         self._ledger = _Ledger()
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[object]:
         return self._ledger.steps
 
     @property
@@ -57,6 +58,7 @@ class Client:
         send = partial(self.session.connection.call, operation, request, self.extended)
         result = self._send(Step(operation, request), send)
         expect(isinstance(result, result_type), f"{operation} gave a {type(result).__name__}")
+        self._note(_invariants.of_result(self.session, request, result))
         if operation == "record":
             self.own(result.id)
         elif operation == "delete_record":
@@ -151,6 +153,13 @@ class Client:
                 return True
         return gone
 
+    def _note(self, breaches: _invariants.Breaches) -> None:
+        """The check goes on: the fault is reported under the requirement that it breaks."""
+        for requirement, message in breaches:
+            if requirement not in self.session.breaches:
+                breach = Breach(message, script(self.steps), self.session.checking)
+                self.session.breaches[requirement] = breach
+
     def _send(self, step: Step, send: Callable[[], Any]) -> Any:
         self.steps.append(step)
         self._ledger.namespaces.add(self.namespace)
@@ -160,6 +169,7 @@ class Client:
                 result = send()
             except Refusal as refusal:
                 step.answer = " ".join(str(refusal).split())[:120]
+                self._note(_invariants.of_refusal(refusal))
                 elsewhere = self.namespace != model.DEFAULT_NAMESPACE
                 if elsewhere and refusal.code == "PERMISSION_DENIED":
                     raise Skip("the token grants no other namespace") from None

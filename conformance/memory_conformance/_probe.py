@@ -95,6 +95,17 @@ class Probe(Client):
             self.call("approve_record", id=result.id)
         return result.id
 
+    def write_many(self, texts: Iterable[str], **fields: Any) -> list[str]:
+        """In one call where there is the transfer extension. They may be pending."""
+        if "transfer" not in self.capabilities.extensions:
+            return [self.submit(text, **fields).id for text in texts]
+        fields = {"type": self.type, "scope": self.scope, **fields}
+        records = [MemoryRecord(id=self.name(), content=text, **fields) for text in texts]
+        for record in records:
+            self.own(record.id)
+        self.call("import_records", records=records)
+        return ids(records)
+
     def delete(self, id: str, **fields: Any) -> model.DeleteResult:
         result: model.DeleteResult = self.call("delete_record", id=id, **fields)
         return result
@@ -133,8 +144,17 @@ class Probe(Client):
         yield [record for page in self.pages(page_size=size, **filters) for record in page.records]
 
     def recall(self, token_budget: int | None = None, **fields: Any) -> model.RecallResult:
-        """Recall as a host would, by default with an ample budget."""
-        budget = self.ample_budget() if token_budget is None else token_budget
+        """By default with an ample budget. `budget_exceeded` is one way to return nothing."""
+        try:
+            budget = self.ample_budget() if token_budget is None else token_budget
+            return self.bare_recall(budget, **fields)
+        except Refusal as refusal:
+            if refusal.means("budget_exceeded"):
+                return model.RecallResult()
+            raise
+
+    def bare_recall(self, budget: int, **fields: Any) -> model.RecallResult:
+        """Recall as a host would."""
         result: model.RecallResult = self.call(
             "recall", token_budget=budget, **self.hints(budget) | fields
         )
@@ -179,7 +199,8 @@ class Probe(Client):
             expect_fields(record, {"id": id, **fields}, "Get")
         filters = filters or self.nearby
         listed = by_id(self.listed(**filters))
-        recalled = by_id(self.recall(**filters).records)
+        room = self.ample_budget() + 2 * sum(listed[id].tokens for id in wanted if id in listed)
+        recalled = by_id(self.recall(room, **filters).records)
         for id, fields in wanted.items():
             expect(id in listed, f"List does not show {id!r}")
             expect_fields(listed[id], fields, "List")

@@ -44,6 +44,8 @@ class Result:
     message: str
     script: tuple[str, ...]
     seconds: float
+    seen_in: str = ""
+    """The requirement whose check came upon this failure, if that is another one."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,8 @@ from typing import Literal, cast
 SPEC_VERSION = "1.0"
 CORE = "core"
 RULINGS = "rulings"
+SEMANTIC = "semantic"
+STORE = "store"
 CATALOGUE = Path(__file__).with_name("requirements.json")
 
 Level = Literal["MUST", "SHOULD", "MAY"]
@@ -25,7 +27,7 @@ class Requirement:
     id: str
     level: Level
     part: str
-    """`core`, an extension's name, or `rulings`."""
+    """`core`, an extension's name, `semantic`, `store` or `rulings`."""
     text: str
     unobservable: str = ""
     """Why it has no check, if it has none."""

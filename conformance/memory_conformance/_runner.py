@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,7 +12,15 @@ from memory_conformance._checks import CHECKS
 from memory_conformance._client import Client
 from memory_conformance._probe import Probe
 from memory_conformance._report import Outcome, Report, Result, Verdict
-from memory_conformance._requirements import CORE, REQUIREMENTS, RULINGS, SPEC_VERSION
+from memory_conformance._requirements import (
+    CORE,
+    REQUIREMENTS,
+    RULINGS,
+    SEMANTIC,
+    SPEC_VERSION,
+    STORE,
+    Requirement,
+)
 from memory_conformance._script import script
 from memory_conformance._session import Resident, Session, raise_if_shut_out
 from memory_conformance._signals import CannotRun, Refusal, Skip, Violation
@@ -29,6 +38,7 @@ def certify(
     config: Mapping[str, Any] | None = None,
     durable: bool = False,
     own_token_counter: bool = False,
+    semantic: bool = False,
     seed: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Callable[[Result, int], None] | None = None,
@@ -53,6 +63,7 @@ def certify(
             seed=seed,
             timeout=timeout,
             own_token_counter=own_token_counter,
+            semantic=semantic,
         ) as session:
             for check in checks:
                 excused = check.requirement.id in known_failures
@@ -66,6 +77,8 @@ def certify(
         remaining = checks[len(results) :] if session else []
         finished = bool(results and remaining) and remaining[0].requirement.part == RULINGS
 
+    if session:
+        results = with_breaches(results, session, strict, known_failures)
     stale = _stale(known_failures, results) if finished else []
     problems += [f"{id} is listed as a known failure, but did not fail: remove it" for id in stale]
     outcomes = {result.outcome for result in results}
@@ -98,6 +111,7 @@ def certify(
 def run_check(session: Session, check: Check, *, strict: bool, excused: bool = False) -> Result:
     """Run one check, and remove what it stored. Raises `CannotRun` if the target is lost."""
     requirement, clock = check.requirement, time.monotonic()
+    session.checking = requirement.id
     _take_census(session)
     probe = Probe(session, check.name)
     try:
@@ -105,13 +119,12 @@ def run_check(session: Session, check: Check, *, strict: bool, excused: bool = F
     except CannotRun as error:
         raise CannotRun(f"while checking {requirement.id}, {error}") from None
     lines = script(probe.steps) if outcome == Outcome.FAILED else ()
+    breach = session.breaches.get(requirement.id)
+    if outcome != Outcome.FAILED and breach and breach.seen_in == requirement.id:
+        outcome, message, lines = Outcome.FAILED, breach.message, breach.script
+        del session.breaches[requirement.id]
     if outcome == Outcome.FAILED:
-        if requirement.part == RULINGS:
-            outcome = Outcome.DIFFERS
-        elif excused:
-            outcome = Outcome.KNOWN
-        elif requirement.level == "SHOULD" and not strict:
-            outcome = Outcome.WARNED
+        outcome = _weighed(requirement, strict, excused)
     return Result(
         requirement=requirement.id,
         level=requirement.level,
@@ -125,13 +138,35 @@ def run_check(session: Session, check: Check, *, strict: bool, excused: bool = F
     )
 
 
+def with_breaches(
+    results: Sequence[Result], session: Session, strict: bool, known_failures: Collection[str] = ()
+) -> list[Result]:
+    """A requirement whose own checks passed still fails if an answer in another one broke it."""
+    settled = {result.requirement for result in results if result.script}
+    amended = []
+    for result in results:
+        id = result.requirement
+        if id not in settled and (breach := session.breaches.get(id)):
+            settled.add(id)
+            outcome = _weighed(REQUIREMENTS[id], strict, id in known_failures)
+            result = replace(result, outcome=outcome, **breach._asdict())
+        amended.append(result)
+    return amended
+
+
+def _weighed(broken: Requirement, strict: bool, excused: bool) -> Outcome:
+    if broken.part == RULINGS:
+        return Outcome.DIFFERS
+    if excused:
+        return Outcome.KNOWN
+    return Outcome.WARNED if broken.level == "SHOULD" and not strict else Outcome.FAILED
+
+
 def _attempt(check: Check, probe: Probe) -> tuple[Outcome, str]:
     try:
         if not (probe.types and probe.scopes) and not check.requirement.id.startswith("CAP-"):
             raise Skip("the provider declares nothing that could be written")
-        if check.requirement.part not in (CORE, RULINGS):
-            probe.needs(check.requirement.part)
-            probe.extended = True
+        _enter(check.requirement.part, probe)
         with probe.cleaning_up():
             check.function(probe)
     except CannotRun:
@@ -146,6 +181,16 @@ def _attempt(check: Check, probe: Probe) -> tuple[Outcome, str]:
     except Exception as error:
         return Outcome.FAILED, f"the answers made no sense: {type(error).__name__}: {error}"
     return Outcome.PASSED, ""
+
+
+def _enter(part: str, probe: Probe) -> None:
+    if part == STORE and probe.session.store is None:
+        raise Skip("the suite has no Store of this provider's in its own process")
+    if part == SEMANTIC and not probe.session.semantic:
+        raise Skip("the run was not given --semantic")
+    if part not in (CORE, RULINGS, STORE, SEMANTIC):
+        probe.needs(part)
+    probe.extended = part not in (CORE, RULINGS)
 
 
 def _take_census(session: Session) -> None:

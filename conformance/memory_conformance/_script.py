@@ -22,12 +22,12 @@ class Step:
 
     def __str__(self) -> str:
         if isinstance(self.request, Mapping):
-            arguments = ", ".join(f"{k}={_literal(v)}" for k, v in self.request.items())
+            arguments = ", ".join(f"{k}={literal(v)}" for k, v in self.request.items())
             return f"# raw {self.operation}({' '.join(arguments.split())}) -> {self.answer}"
-        return f"provider.{self.operation}({_literal(self.request)})  # {self.answer}"
+        return f"provider.{self.operation}({literal(self.request)})  # {self.answer}"
 
 
-def script(steps: Sequence[Step]) -> tuple[str, ...]:
+def script(steps: Sequence[object]) -> tuple[str, ...]:
     """The steps as lines; of a long run, the first few and the last."""
     if len(steps) <= _MAX_LINES:
         return tuple(map(str, steps))
@@ -45,11 +45,11 @@ def summary(result: object) -> str:
     return "ok"
 
 
-def _literal(value: object) -> str:
+def literal(value: object) -> str:
     if is_dataclass(value):
         given = ((field, getattr(value, field.name)) for field in fields(value))
         changed = (
-            f"{field.name}={_literal(item)}"
+            f"{field.name}={literal(item)}"
             for field, item in given
             if field.default is MISSING or item != field.default
         )
@@ -58,7 +58,7 @@ def _literal(value: object) -> str:
         rest = len(value) - _MAX_TEXT
         return ascii(str(value)) if rest <= 0 else f"{value[:40]!a} + 'x' * {len(value) - 40}"
     if isinstance(value, tuple | list):
-        return f"[{', '.join(map(_literal, value))}]"
+        return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, datetime):
         return f"datetime.fromisoformat({value.isoformat()!r})"
     return f"{value!r:.{_MAX_TEXT}}"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from memory_conformance._signals import CannotRun, Refusal, Skip, Violation
 from memory_conformance._targets import Target
-from memory_protocol import model
+from memory_protocol import Store, model
 
 _SHUT_OUT = ("UNAUTHENTICATED", "PERMISSION_DENIED")
 
@@ -20,6 +20,14 @@ class Resident(NamedTuple):
     type: model.MemoryType
     scope: model.MemoryScope
     tokens: int
+
+
+class Breach(NamedTuple):
+    """An answer that broke a requirement, in a check of that one or of another."""
+
+    message: str
+    script: tuple[str, ...]
+    seen_in: str
 
 
 class Session:
@@ -33,9 +41,10 @@ class Session:
         seed: int,
         timeout: float,
         own_token_counter: bool = False,
+        semantic: bool = False,
     ) -> None:
         self.target, self.config, self.seed = target, config, seed
-        self.own_token_counter = own_token_counter
+        self.own_token_counter, self.semantic = own_token_counter, semantic
         # Not from the seed: two runs at once must never take each other's records for their own.
         self.mark = f"certify-{secrets.token_hex(3)}"
         self.serials = itertools.count(1)
@@ -45,7 +54,11 @@ class Session:
         """What went wrong in setting up, by step. The checks of those steps report it."""
         self.residents: dict[str, Resident] | None = None
         self.page_size = 1000
+        self.checking = ""
+        """The id of the requirement whose check is running."""
         self.left_behind: list[str] = []
+        self.breaches: dict[str, Breach] = {}
+        """By requirement, the first answer that broke it."""
         self.durable: bool | None = target.durable or None
         self._twin: Session | None = None
         try:
@@ -58,6 +71,12 @@ class Session:
         except BaseException:
             self.close()
             raise
+
+    @property
+    def store(self) -> Store | None:
+        """A provider that declares no namespaces may stand on a store that has none."""
+        has_namespaces = model.Extension.NAMESPACE in self.capabilities.extensions
+        return self.connection.store if has_namespaces else None
 
     @property
     def missing_settings(self) -> list[str]:
@@ -76,6 +95,9 @@ class Session:
             self._twin = Session(target, config=self.config, seed=self.seed, timeout=timeout)
             self._twin.mark, self._twin.serials = self.mark, self.serials
             self._twin.residents, self._twin.left_behind = self.residents, self.left_behind
+            self._twin.breaches = self.breaches
+            self._twin.own_token_counter = self.own_token_counter
+        self._twin.checking = self.checking
         return self._twin
 
     def restart(self, kill: bool = False) -> None:

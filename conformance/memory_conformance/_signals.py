@@ -67,8 +67,9 @@ class Refusal(Exception):
 
     @property
     def is_past_a_limit(self) -> bool:
-        """gRPC itself refuses a message that is too large, with a code of its own."""
-        return self.is_bad_argument or self.code == "RESOURCE_EXHAUSTED"
+        """The specification names no code for it, and gRPC has its own for a large message."""
+        codes = ("RESOURCE_EXHAUSTED", "OUT_OF_RANGE", "FAILED_PRECONDITION")
+        return self.is_bad_argument or self.code in codes
 
 
 def expect(condition: object, otherwise: str) -> None:

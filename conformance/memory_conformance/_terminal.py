@@ -9,10 +9,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
 from memory_conformance._formats import by_part, headline, printable, tally
 from memory_conformance._report import Outcome, Report, Result
-from memory_conformance._requirements import CORE, RULINGS
+from memory_conformance._requirements import CORE, RULINGS, SEMANTIC, STORE
 
 _SCRIPT_LINES = 12
 _FULLY_SHOWN = 8
+_EXPECTED_SKIPS = ("the provider d", "the store itself")
 _STYLES = {Outcome.FAILED: "bold red", Outcome.WARNED: "yellow", Outcome.KNOWN: "yellow"}
 
 
@@ -55,7 +56,8 @@ def show(report: Report, again: str, verbose: bool = False) -> None:
                     "  Calls:" if lines == result.script else "  Last calls (-v shows more):", "dim"
                 )
                 say("\n".join(f"    {line}" for line in lines), "dim")
-            say(f"  Again: {again} --only {result.requirement} --seed {report.seed}", "dim")
+            only = ",".join(filter(None, (result.requirement, result.seen_in)))
+            say(f"  Again: {again} --only {only} --seed {report.seed}", "dim")
         say()
     _show_parts(report, say, verbose)
     if report.left_behind:
@@ -84,12 +86,14 @@ def _show_parts(report: Report, say: Callable[..., None], verbose: bool) -> None
         if all(result.message.endswith(f"does not declare {part}") for result in results):
             undeclared.append(part)
             continue
+        if part in (STORE, SEMANTIC) and not verbose and _all_skipped(results):
+            continue
         say(f"{part:<12} {tally(results)}{' (these bind no one)' if part == RULINGS else ''}")
         notes = (
             f"    {r.requirement} {r.outcome}: {r.message}"
             for r in results
             if r.outcome in (Outcome.SKIPPED, Outcome.DIFFERS)
-            and (verbose or (part == CORE and not r.message.startswith("the provider d")))
+            and (verbose or (part == CORE and not r.message.startswith(_EXPECTED_SKIPS)))
         )
         for note in dict.fromkeys(notes):
             say(note, "dim")
@@ -97,3 +101,7 @@ def _show_parts(report: Report, say: Callable[..., None], verbose: bool) -> None
         say(f"Not declared: {', '.join(undeclared)}", "dim")
     if report.results:
         say()
+
+
+def _all_skipped(results: list[Result]) -> bool:
+    return all(result.outcome == Outcome.SKIPPED for result in results)

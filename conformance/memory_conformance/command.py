@@ -55,7 +55,7 @@ def run(
         sys.stdout.write(_formats.as_json(result))
     else:
         again = ["memp", "certify", result.target]
-        flags = ("strict", "durable", "own_token_counter")
+        flags = ("strict", "durable", "own_token_counter", "semantic")
         again += [f"--{flag.replace('_', '-')}" for flag in flags if options.get(flag)]
         again += [word for name in settings for word in ("--set", f"{name}=...")]
         _terminal.show(result, shlex.join(again), verbose)

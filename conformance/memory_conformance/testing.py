@@ -9,7 +9,7 @@ class TestMyStore(ConformanceTests):
 """
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar
 
@@ -19,6 +19,7 @@ from memory_conformance._check import Check
 from memory_conformance._checks import CHECKS
 from memory_conformance._formats import printable
 from memory_conformance._report import Outcome
+from memory_conformance._requirements import REQUIREMENTS
 from memory_conformance._runner import DEFAULT_TIMEOUT, run_check
 from memory_conformance._session import Session
 from memory_conformance._signals import CannotRun
@@ -44,6 +45,8 @@ class ConformanceTests:
     """The settings to send in Configure."""
     own_token_counter: ClassVar[bool] = False
     """The provider was given a counter, so its tokens need not be bytes ÷ 4."""
+    semantic: ClassVar[bool] = False
+    """Check vector search too."""
     seed: ClassVar[int] = 0
 
     @pytest.mark.parametrize(
@@ -58,19 +61,35 @@ class ConformanceTests:
                 seed=self.seed,
                 timeout=DEFAULT_TIMEOUT,
                 own_token_counter=self.own_token_counter,
+                semantic=self.semantic,
             ) as held:
                 result = run_check(held, check, strict=self.strict)
         except CannotRun as error:
             raise pytest.fail.Exception(
                 printable(f"could not run: {error}"), pytrace=False
             ) from None
+        if result.outcome != Outcome.FAILED:
+            self._report_breaches(held)
         heading = printable(f"{result.requirement} ({result.level}): {result.message}")
         if result.outcome == Outcome.FAILED:
-            calls = printable("\n".join(f"    {line}" for line in result.script))
-            pytest.fail(f"{heading}\nRule: {result.text}\nCalls:\n{calls}", pytrace=False)
+            _fail(heading, result.text, result.script)
         elif result.outcome == Outcome.WARNED:
             warnings.warn(heading, ConformanceWarning, stacklevel=1)
         elif result.outcome == Outcome.DIFFERS:
             pytest.skip(f"differs from a ruling, as it may: {heading}")
         elif result.outcome == Outcome.SKIPPED:
             pytest.skip(result.message)
+
+    def _report_breaches(self, session: Session) -> None:
+        """The answers in this test that broke other requirements."""
+        for id, breach in session.breaches.items():
+            broken = REQUIREMENTS[id]
+            heading = printable(f"{id} ({broken.level}): {breach.message}")
+            if broken.level == "MUST" or self.strict:
+                _fail(heading, broken.text, breach.script)
+            warnings.warn(heading, ConformanceWarning, stacklevel=1)
+
+
+def _fail(heading: str, rule: str, script: Sequence[str]) -> None:
+    calls = printable("\n".join(f"    {line}" for line in script))
+    pytest.fail(f"{heading}\nRule: {rule}\nCalls:\n{calls}", pytrace=False)

@@ -48,12 +48,12 @@ def certify(target: tuple[str, ...], **options: Any) -> int:
       memp certify plugin:./my-plugin                 a PluggableHarness plugin
 
     Exits with 0 if it is certified, 1 if not, and 2 if the suite could not run. The suite touches
-    only the records that it writes, and removes them.
+    only the records that it writes, and removes them. With --semantic it checks vector search too.
     """
     named = target[0] if len(target) == 1 else f"exec:{shlex.join(target)}"
     try:
         with require_extra("conformance"):
             from memory_conformance.command import run
-        return run(named, print_json=settings().json, **options)
+        return run(named, print_json=settings().json, semantic=bool(settings().semantic), **options)
     except MemoryProtocolError as error:
         raise _CouldNotRun(str(error)) from None

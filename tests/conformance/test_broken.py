@@ -29,7 +29,12 @@ def expect_caught(report, requirement):
 @pytest.mark.parametrize(("requirement", "specimen"), all_broken(), ids=name_of)
 def test_a_broken_provider_is_caught(requirement, specimen, monkeypatch):
     monkeypatch.setattr("memory_conformance._checks.sequences._SHRINK_SECONDS", 0)
-    expect_caught(certified(specimen(), only=[requirement], strict=True), requirement)
+    monkeypatch.setattr("memory_conformance._store.shrink.SECONDS", 0)
+    if requirement == "STORE-07" or requirement.startswith("SEM-"):
+        pytest.importorskip("simsimd", reason="needs the semantic extra")
+    semantic = requirement.startswith("SEM-")
+    report = certified(specimen(), only=[requirement], strict=True, semantic=semantic)
+    expect_caught(report, requirement)
 
 
 @pytest.fixture

@@ -36,8 +36,13 @@ def test_the_reference_providers_certify(store_url, door):
     report = certify_reference(store_url, door, seed=0)
     expect_flawless(report)
     skipped = {result.requirement for result in report.having(Outcome.SKIPPED)}
+    assert ("store" in report.levels) == (door == "in-process")
     if door == "grpc":
-        assert skipped == {"DUR-01", "DUR-02", "RAT-01"}
+        assert {id for id in skipped if not id.startswith(("STORE", "SEM"))} == {
+            "DUR-01",
+            "DUR-02",
+            "RAT-01",
+        }
     elif store_url != "memory:":
         assert not skipped & {"DUR-01", "DUR-02"}
 
@@ -65,6 +70,11 @@ def test_an_unusual_provider_certifies(specimen):
     report = certified(specimen(), strict=True)
     assert faults(report) == []
     assert report.verdict == Verdict.CERTIFIED
+
+
+def test_budget_exceeded_is_as_good_as_an_empty_result():
+    report = certified(unusual.FailsWhenNothingFits(), only=["core", "search", "details", "caller"])
+    assert faults(report) == []
 
 
 def test_a_provider_with_a_token_counter_certifies_only_if_the_run_is_told():

@@ -27,7 +27,7 @@ def test_every_requirement_has_its_own_id_a_level_and_a_part():
     rows = read_specification(SPECIFICATION)
     assert Counter(row.id for row in rows).most_common(1)[0][1] == 1
     assert {row.level for row in rows} == {"MUST", "SHOULD", "MAY"}
-    assert {row.part for row in rows} <= {"core", "rulings", *Extension}
+    assert {row.part for row in rows} <= {"core", "rulings", "semantic", "store", *Extension}
 
 
 def test_every_must_and_should_has_a_check_or_a_reason_but_not_both():

@@ -3,6 +3,7 @@
 from typing import Any
 
 from memory_conformance._check import check
+from memory_conformance._checks.search import expect_no_pull
 from memory_conformance._probe import Probe
 from memory_conformance._signals import Skip, expect, expect_equal
 
@@ -18,8 +19,13 @@ def details_come_back_as_written(p: Probe) -> None:
     tokens = p.get(p.write("The same text.")).tokens
     id = p.write("The same text.", **details)
     p.expect_stored({id: {**details, "tokens": tokens}})
-    if "search" in p.capabilities.extensions:
-        expect(id not in p.recalled(query=word, strict=True), "a query found a word of the payload")
+
+
+@check("DETAIL-01")
+def the_payload_is_not_searched(p: Probe) -> None:
+    p.needs("search")
+    held = {word: p.write("The same text.", payload=word) for word in (p.word(), p.word())}
+    expect_no_pull(p, held, "a query finds a record by a word of its payload")
 
 
 @check("DETAIL-02")

@@ -25,7 +25,8 @@ def _survives(p: Probe, *, kill: bool) -> None:
     p.delete(deleted)
     del before[deleted]
     before[revised] = {"content": "Revised just before the end."}
-    before[p.write("The last write.")] = {"content": "The last write."}
+    last = p.write(word := p.word())
+    before[last] = {"content": word}
     p.session.restart(kill)
 
     if p.session.durable is None:
@@ -33,6 +34,8 @@ def _survives(p: Probe, *, kill: bool) -> None:
     if not p.session.durable:
         raise Skip(_VOLATILE)
     p.expect_stored(before, types=())
+    if "search" in p.capabilities.extensions:
+        expect(last in p.recalled(query=word), "a query no longer finds a record that survived")
     expect(p.find(deleted) is None, f"the deleted record {deleted!r} is back")
     expect(p.write(id=revised) != revised, f"a new record took the id {revised!r} from an old one")
 

@@ -1,17 +1,10 @@
 """Suggested, derived and colliding ids."""
 
-import re
-
 from memory_conformance._check import check
+from memory_conformance._invariants import is_slug
 from memory_conformance._probe import Probe, attempt
 from memory_conformance._signals import Refusal, expect, expect_equal, shown
 from memory_conformance._targets._messages import number, text_block
-
-_SLUG = re.compile(r"(?!\.)[^\s/\\\x00-\x1f\x7f-\x9f]+")
-
-
-def _expect_slug(id: str, origin: str) -> None:
-    expect(_SLUG.fullmatch(id), f"{origin} gave the id {shown(id)}, which is not a slug")
 
 
 @check("ID-01")
@@ -26,7 +19,6 @@ def a_derived_id_is_a_readable_slug(p: Probe) -> None:
     words = ["marmot", "census", p.word()]
     title = f"{' '.join(words)} {p.session.mark}"
     id = p.write(f"{title} is due on Friday.", id="", title=title.capitalize())
-    _expect_slug(id, "a title")
     readable = any(word in id.lower() for word in words)
     expect(readable, f"the id {id!r} holds no word of the title {title!r}")
     p.get(id)
@@ -37,12 +29,11 @@ def any_text_gives_an_id(p: Probe) -> None:
     texts = [(f"{p.word()} a/b: c", ""), ("?!", "…"), ("記憶の覚え書き", "記憶"), ("A.", "../a b")]
     for content, title in texts:
         id = p.write(content, id="", title=title)
-        _expect_slug(id, f"the title {title!r} with the content {content!r}")
         expect_equal(p.get(id).content, content, f"the content of {id!r}")
     if p.over_wire:
         kinds = {"type": number(p.type), "scope": number(p.scope)}
         answer = p.raw("Record", id="", title=p.name(), content=[text_block("A note.")], **kinds)
-        _expect_slug(answer.result.id, "an empty suggestion")
+        expect(is_slug(answer.result.id), f"an empty suggestion gave {shown(answer.result.id)}")
 
 
 @check("ID-03")
@@ -106,7 +97,6 @@ def unsafe_suggestions_are_slugged_or_refused(p: Probe) -> None:
         if isinstance(result, Refusal):
             expect(result.code != "UNKNOWN", f"the suggestion {shown(suggestion)} gave {result}")
             continue
-        _expect_slug(result.id, f"the suggestion {shown(suggestion)}")
         expect(result.id not in written, f"{shown(suggestion)} took the id of another record")
         written[p.settle(result)] = {"content": content}
     p.expect_stored(written)

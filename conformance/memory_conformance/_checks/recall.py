@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from typing import Any
 
 from memory_conformance._check import check
@@ -37,15 +37,13 @@ def worded(filter: dict[str, Any]) -> str:
     return " and ".join(f"{name} {', '.join(values)}" for name, values in filter.items())
 
 
-def _expect_within(p: Probe, budget: int, largest: int, **fields: Any) -> int:
-    """Returns how many records came back."""
-    result = attempt(p.recall, budget, **fields)
+def _expect_within(p: Probe, budget: int, largest: int, **fields: Any) -> None:
+    result = attempt(p.bare_recall, budget, **fields)
     if isinstance(result, Refusal):
         excused = result.means("budget_exceeded") and budget < largest
         expect(excused, f"Recall with a budget of {budget} gave {result}, though records fit")
-        return 0
-    expect(result.tokens <= budget, f"Recall returned {result.tokens} tokens, for {budget}")
-    return len(result.records)
+    else:
+        expect(result.tokens <= budget, f"Recall returned {result.tokens} tokens, for {budget}")
 
 
 def _budgets_at_the_edges(p: Probe, own: list[str], **fields: Any) -> None:
@@ -80,12 +78,7 @@ def the_budget_is_shared_by_all_types_and_scopes(p: Probe) -> None:
 def recall_filters_combine_with_and(p: Probe) -> None:
     written = one_of_each(p)
     for filter in filters(p):
-        for record in p.recall(**filter).records:
-            expect(
-                passes(record.type, record.scope, filter),
-                f"Recall for {worded(filter)} returned {record.id!r}, "
-                f"of type {record.type} and scope {record.scope}",
-            )
+        p.recall(**filter)
     for id in [id for id, fields in written.items() if fields["scope"] != p.scope]:
         p.delete(id)
         del written[id]
@@ -125,10 +118,7 @@ def recalled_records_are_whole_and_distinct(p: Probe) -> None:
     seen = False
     # Tight budgets tempt a provider to cut a record down, and repeated filters to return it twice.
     for budget, fields in ((None, {}), (None, twice), (longest // 2, {}), (longest * 3 // 2, {})):
-        result = attempt(p.recall, budget, **fields)
-        records = () if isinstance(result, Refusal) else result.records
-        expect(len(set(ids(records))) == len(records), "Recall returned a record twice")
-        for record in records:
+        for record in p.recall(budget, **fields).records:
             if record.id in own:
                 expect_fields(record, core_fields(stored[record.id]), "Recall")
                 seen = True
@@ -169,7 +159,6 @@ def no_budget_is_not_no_limit(p: Probe) -> None:
         answers[-1] = attempt(raw_recall, p, -1)
     for budget, answer in answers.items():
         if isinstance(answer, Refusal):
-            expect(answer.code != "UNKNOWN", f"a budget of {budget} gave {answer}")
             continue
         tokens = sum(record.tokens for record in answer.records)
         expect(
@@ -186,16 +175,17 @@ def raw_recall(p: Probe, budget: int) -> Any:
 
 @check("RCL-07")
 def scores_are_bounded_and_never_stored(p: Probe) -> None:
-    own = [
-        p.write(f"About src/billing.py. {'Billing. ' * n}", type=t) for n, t in enumerate(p.types)
-    ]
-    touched = p.recall(files_touched=["src/billing.py", "billing"]).records
-    for record in (*p.recall().records, *touched, *p.listed(**p.nearby)):
-        score = record.relevance_score
-        expect(score is None or 0 <= score <= 1, f"{record.id!r} has a relevance_score of {score}")
-    for id in own:
-        score = p.get(id).relevance_score
-        expect(score is None, f"Get gives {id!r} a relevance_score, of {score}")
+    """It only calls, since every answer's scores are checked. Each type is the best in turn."""
+    hints: list[dict[str, Any]] = [{}, {"files_touched": ["src/billing.py", "billing"]}]
+    hints += [{"query": "billing"}] if "search" in p.capabilities.extensions else []
+    for n, (scope, type) in enumerate(product(p.scopes, p.types)):
+        id = p.write(f"About src/billing.py. {'Billing. ' * n}", type=type, scope=scope)
+        for hint in hints:
+            p.recall(types=[type], scopes=[scope], **hint)
+        p.get(id)
+    for hint in hints:
+        p.recall(**hint)
+    p.listed(**p.nearby)
 
 
 @check("RCL-08")

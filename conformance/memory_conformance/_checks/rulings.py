@@ -35,7 +35,7 @@ def links_are_ordered_slugs_outside_code(p: Probe) -> None:
 @check("RULE-03")
 def nothing_fitting_is_an_empty_result(p: Probe) -> None:
     id = p.write("Far more than one token. " * 20)
-    expect(id not in p.recalled(1, **p.nearby), "it was returned, over the budget")
+    expect(id not in ids(p.bare_recall(1, **p.nearby).records), "it was returned, over the budget")
 
 
 @check("RULE-04")

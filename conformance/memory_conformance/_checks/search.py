@@ -1,13 +1,42 @@
 """The search extension."""
 
+from collections.abc import Mapping
 from datetime import timedelta
+from itertools import starmap
 
 from memory_conformance._check import check
 from memory_conformance._checks.writes import let_the_clock_move
-from memory_conformance._probe import Probe, ids
-from memory_conformance._signals import Skip, expect, expect_equal
+from memory_conformance._probe import Probe, attempt, ids
+from memory_conformance._signals import Refusal, Skip, expect, expect_equal
 
 _SYNTAX = ('"', "' OR 1=1 --", "a AND NOT (b", "title:* ^x ~2", "\\", "%_", "[[x]] {y}", "&|!<->")
+
+
+def expect_no_pull(p: Probe, records: Mapping[str, str], otherwise: str) -> None:
+    """The records now read alike, so none may lead for the word that is given with it.
+
+    A provider may return records that do not match, so their absence cannot be required.
+    """
+
+    def leads(word: str, id: str) -> bool:
+        return [found for found in p.recalled(query=word) if found in records.values()][:1] == [id]
+
+    expect(not all(starmap(leads, records.items())), otherwise)
+
+
+@check("SEARCH-01")
+def old_words_are_forgotten(p: Probe) -> None:
+    fields = ["content", "title", *["summary", "tags"] * ("details" in p.capabilities.extensions)]
+    for field in fields:
+        held = {word: p.write(**{field: word}) for word in (p.word(), p.word(), p.word())}
+        for id in held.values():
+            p.rewrite(id, **{"content": "The same text.", field: "Other"})
+        expect_no_pull(p, held, f"a query finds a record by a word that its {field} no longer has")
+    held = {word: p.write(word) for word in (p.word(), p.word(), p.word())}
+    for word, id in held.items():
+        p.delete(id)
+        held[word] = p.write("The same text.", id=id)
+    expect_no_pull(p, held, "a query finds a record by a word of a deleted one that had its id")
 
 
 @check("SEARCH-01")
@@ -21,6 +50,8 @@ def a_query_finds_the_current_text(p: Probe) -> None:
     p.rewrite(id, text := f"The build uses {new} for caching.")
     found = [record.content for record in p.recall(query=new).records if record.id == id]
     expect_equal(found, [text], "what a query for the new word finds after Update")
+    p.rewrite(id, text, title=f"About {(heading := p.word())}")
+    expect(id in p.recalled(query=heading), "a query misses a word of the title after Update")
     p.delete(id)
     expect(id not in p.recalled(query=new), "a query finds a deleted record")
 
@@ -35,10 +66,25 @@ def a_query_lifts_no_other_rule(p: Probe) -> None:
     expect_equal(types, {p.types[0]}, "the types that a query with a type filter returns")
     if mine.caller and "project" in p.scopes:
         foreign = p.in_project().write(f"About {word}, elsewhere.", scope="project")
-        expect(foreign not in mine.recalled(query=word), "a query finds another project's record")
+        for room in (None, 1):
+            result = mine.recall(room, query=word)
+            named = [*ids(result.records), *(item.id for item in result.left_out)]
+            expect(foreign not in named, "a query names another project's record")
     if p.capabilities.ratification and "safe_writes" in p.capabilities.extensions:
         pending = mine.submit(f"About {word}, unreviewed.", review=True).id
         expect(pending not in mine.recalled(query=word), "a query finds a pending record")
+        mine.call("approve_record", id=pending)
+        expect(pending in mine.recalled(query=word), "a query misses a record after Approve")
+
+
+@check("SEARCH-01")
+def a_query_reads_all_of_a_text(p: Probe) -> None:
+    first, last = p.word(), p.word()
+    long = attempt(p.write, f"{first} begins it. {'More filler words. ' * 900}Then {last}.")
+    if isinstance(long, Refusal):
+        long = p.write(f"{first} begins it. {'More filler words. ' * 45}Then {last}.")
+    for word in (first, last):
+        expect(long in p.recalled(query=word), f"a query for {word!r} misses a long record")
 
 
 @check("SEARCH-02")
@@ -125,15 +171,19 @@ def what_does_not_fit_is_named(p: Probe) -> None:
     left_out = {item.id: item.tokens for item in result.left_out}
     expect_equal(left_out.get(large.id), large.tokens, "in left_out, tokens of the large match")
     expect(small in {*left_out, *ids(result.records)}, "a match is neither returned nor left out")
-    expect(left_out.keys().isdisjoint(ids(result.records)), "a returned record is in left_out")
-    expect(result.left_out_count >= len(left_out), "left_out_count is below the list's length")
 
 
 @check("SEARCH-08")
 def the_same_text_is_a_duplicate(p: Probe) -> None:
+    p = p.in_project()
     text = f"Deploys of {p.word()} wait for the nightly backup."
     twins = [p.write(text, type=type) for type in p.types]
     similar = p.call("find_similar", type=p.types[0], scope=p.scope, content=text)
     expect_equal([id for id in ids(similar.duplicates) if id in twins], twins[:1], "duplicates")
+    if p.caller and "project" in p.scopes:
+        foreign = p.in_project().write(text, type=p.types[0], scope="project")
+        similar = p.call("find_similar", type=p.types[0], scope="project", content=text)
+        expect(foreign not in ids(similar.duplicates), "another project's record is a duplicate")
+        p.acting(caller=None).delete(foreign)
     stored = [record for record in p.listed(types=p.types[:1]) if record.content == text]
     expect_equal(len(stored), 1, "the number of records with that text")

@@ -12,7 +12,6 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 from memory_conformance._check import check
 from memory_conformance._checks._texts import AWKWARD
 from memory_conformance._probe import Probe, by_id, expect_fields, refused
-from memory_conformance._script import Step
 from memory_conformance._signals import CannotRun, Refusal, Violation, expect
 from memory_protocol.model import RecordStatus
 
@@ -44,10 +43,10 @@ class _Findings:
 
     def __init__(self) -> None:
         self.error: Exception | None = None
-        self.steps: list[Step] = []
+        self.steps: list[object] = []
         self.give_up_at = float("inf")
 
-    def add(self, error: Exception, steps: list[Step]) -> None:
+    def add(self, error: Exception, steps: list[object]) -> None:
         if self.error is None or len(steps) <= len(self.steps) or isinstance(error, CannotRun):
             self.error, self.steps = error, steps.copy()
         self.give_up_at = min(self.give_up_at, time.monotonic() + _SHRINK_SECONDS)

@@ -1,6 +1,7 @@
 """The token count of a record."""
 
 from memory_conformance._check import check
+from memory_conformance._invariants import default_tokens
 from memory_conformance._probe import Probe
 from memory_conformance._signals import Skip, expect, expect_equal
 
@@ -19,25 +20,21 @@ _SAMPLES = (
 )
 
 
-def _default_count(text: str) -> int:
-    return -(-len(text.encode()) // 4)
-
-
 @check("TOK-01")
 def tokens_are_bytes_over_four(p: Probe) -> None:
     if p.session.own_token_counter:
         raise Skip("the run was told that the provider has its own token counter")
     counts = [p.get(p.write(text)).tokens for text in _SHAPES]
     expect(
-        counts == list(map(_default_count, _SHAPES)),
+        counts == list(map(default_tokens, _SHAPES)),
         f"three texts of 400 bytes count as {counts} tokens, not 100 each; "
         "if the provider was given a counter, pass --own-token-counter",
     )
     written = {p.write(text, title="A title"): text for text in _SAMPLES}
-    p.expect_stored({id: {"tokens": _default_count(text)} for id, text in written.items()})
+    p.expect_stored({id: {"tokens": default_tokens(text)} for id, text in written.items()})
     for id, text in written.items():
         p.rewrite(id, text * 3)
-    p.expect_stored({id: {"tokens": _default_count(text * 3)} for id, text in written.items()})
+    p.expect_stored({id: {"tokens": default_tokens(text * 3)} for id, text in written.items()})
 
 
 @check("TOK-02")

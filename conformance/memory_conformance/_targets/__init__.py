@@ -9,11 +9,11 @@ from collections.abc import Callable
 from memory_conformance._signals import CannotRun
 from memory_conformance._targets._base import Connection, Target
 from memory_conformance._targets._command import Command
-from memory_conformance._targets._in_process import Factory, InProcess, ProviderUrl
+from memory_conformance._targets._in_process import Direct, Factory, InProcess, ProviderUrl
 from memory_conformance._targets._plugin import Plugin
 from memory_conformance._targets._wire import Address, WireConnection
 
-__all__ = ["Connection", "Factory", "Target", "WireConnection", "target_for"]
+__all__ = ["Connection", "Direct", "Factory", "Target", "WireConnection", "target_for"]
 
 # By scheme; each is given the text after the colon. Any other scheme is a provider URL.
 _KINDS: dict[str, Callable[[str], Target]] = {

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from memory_protocol.model import Capabilities, Description, Request
+from memory_protocol.store import Store
 
 
 class Connection(ABC):
@@ -11,6 +12,10 @@ class Connection(ABC):
 
     timeout: float
     """Seconds to wait for one answer."""
+    store: Store | None = None
+    """What the provider is built on, if that is a `Store` in this process."""
+    is_only_a_store = False
+    """All else is the SDK's own code."""
 
     @abstractmethod
     def describe(self) -> Description: ...

@@ -25,7 +25,7 @@ class InProcess(Target):
         self.name = name
 
     def connect(self, timeout: float) -> Connection:
-        return _Direct(self._factory, timeout)
+        return Direct(self._factory, timeout)
 
 
 class ProviderUrl(InProcess):
@@ -44,40 +44,45 @@ class ProviderUrl(InProcess):
         return Command(server, durable=True, environment={"MEMP_STORE": self._url})
 
 
-class _Direct(Connection):
+class Direct(Connection):
     """Calls run on daemon threads, so that a hung provider can be left behind."""
 
     def __init__(self, factory: Factory, timeout: float) -> None:
         self._idle: LifoQueue[SimpleQueue[_Job | None]] = LifoQueue()
         self.timeout = max(timeout, LAUNCH_SECONDS)
         try:
-            made = self._run("opening it", factory)
+            made = self.run("opening it", factory)
         except Refusal as refusal:
             raise CannotRun(f"cannot open the provider: {refusal.message}") from None
         self.timeout = timeout
         if not isinstance(made, MemoryProvider | Store):
             raise CannotRun(f"the factory made a {type(made).__name__}, not a provider or a store")
         self._provider = StoreProvider(made) if isinstance(made, Store) else made
+        if isinstance(self._provider, StoreProvider):
+            self.store = self._provider.store
+            self.is_only_a_store = type(self._provider) is StoreProvider
 
     def describe(self) -> Description:
-        description: Description = self._run("describe", self._provider.describe)
+        description: Description = self.run("describe", self._provider.describe)
         return description
 
     def capabilities(self) -> Capabilities:
-        capabilities: Capabilities = self._run("get_capabilities", self._provider.get_capabilities)
+        capabilities: Capabilities = self.run("get_capabilities", self._provider.get_capabilities)
         return capabilities
 
     def call(self, operation: str, request: Request, extended: bool = False) -> Any:
-        return self._run(operation, lambda: getattr(self._provider, operation)(request))
+        return self.run(operation, lambda: getattr(self._provider, operation)(request))
 
     def close(self) -> None:
         try:
-            self._run("close", self._provider.close)
+            self.run("close", self._provider.close)
         finally:
             while not self._idle.empty():
                 self._idle.get().put(None)
 
-    def _run(self, what: str, function: Callable[[], Any]) -> Any:
+    def run(self, what: str, function: Callable[[], Any], patience: int = 1) -> Any:
+        """Call `function`, and wait for up to `patience` timeouts."""
+        timeout = self.timeout * patience
         try:
             jobs = self._idle.get_nowait()
         except Empty:
@@ -86,11 +91,9 @@ class _Direct(Connection):
         answer: Future[Any] = Future()
         jobs.put((function, answer))
         try:
-            error = answer.exception(self.timeout)
+            error = answer.exception(timeout)
         except TimeoutError:
-            raise CannotRun(
-                f"the provider hung: no answer to {what} in {self.timeout:g} s"
-            ) from None
+            raise CannotRun(f"the provider hung: no answer to {what} in {timeout:g} s") from None
         self._idle.put(jobs)
         if isinstance(error, Exception):
             raise Refusal.of(error) from error

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import grpc
 from google.protobuf.message import DecodeError
 from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped]
 
-from memory_conformance._signals import CannotRun, Refusal, Violation
+from memory_conformance._signals import CODES, CannotRun, Refusal, Violation
 from memory_conformance._targets._base import Connection, Target
 from memory_conformance._targets._messages import CORE_CALLS, read_capabilities
 from memory_protocol import model
@@ -22,6 +22,7 @@ from memory_protocol.grpc import GrpcProvider
 
 _CORE = "/pluggableharness.memory.v1.MemoryService/"
 _DISCOVER = "/memory_protocol.v1.MemoryService/Discover"
+_DOMAIN = "memory.pluggableharness.dev"
 _CONNECT_SECONDS = 4.0
 _OPTIONS = (
     ("grpc.max_receive_message_length", -1),
@@ -173,13 +174,31 @@ def _read_refusal(failure: Any) -> Refusal:
             details += [detail for detail in kinds if packed.Unpack(detail)]
     except DecodeError:
         details = []
-    category, retryable = read_detail(details[0]) if details else ("", None)
+    category, retryable = _read_detail(details[0]) if details else ("", None)
     message = failure.details() or ""
     return Refusal(failure.code().name, message, category, bool(retryable), details)
 
 
-def read_detail(detail: Any) -> tuple[str, bool | None]:
+def _read_detail(detail: Any) -> tuple[str, bool | None]:
     """The category in an `ErrorInfo` or a `MemoryError`, and whether it is retryable."""
     if isinstance(detail, memory_pb2.MemoryError):
         return _CATEGORIES.get(detail.category, str(detail.category)), detail.retryable
     return detail.reason, {"true": True, "false": False}.get(detail.metadata.get("retryable"))
+
+
+def detail_faults(refusal: Refusal) -> Iterator[str]:
+    """Where an error's details depart from the specification, or from each other."""
+    for detail in refusal.details:
+        where, (category, retryable) = type(detail).__name__, _read_detail(detail)
+        if getattr(detail, "domain", _DOMAIN) != _DOMAIN:
+            yield f"{where} has the domain {detail.domain!r}; expected {_DOMAIN!r}"
+        elif category not in (*CODES, "unknown"):
+            yield f"{where} has the category {category!r}, which is not defined"
+        elif category != refusal.category:
+            yield f"one detail has the category {refusal.category!r}, and another {category!r}"
+        elif retryable is None:
+            yield f"in {where}, the metadata retryable is not 'true' or 'false'"
+        elif category not in ("unknown", "budget_exceeded") and retryable != (
+            category == "source_unavailable"
+        ):
+            yield f"{where} says of {category} that retryable is {retryable}"

@@ -276,3 +276,19 @@ class CallsNotFoundRetryable(Plain):
 class LetsAnExceptionOut(Plain):
     def offset_in(self, token):
         return int(token or 0)
+
+
+@breaks("RCL-03")
+class FiltersTheNewestHundred(Plain):
+    def candidates(self, request):
+        newest = list(self.records)[-100:]
+        return [record for record in super().candidates(request) if record.id in newest]
+
+
+@breaks("RCL-07")
+class BoostsFeedbackPastOne(Plain):
+    def pack(self, records, budget):
+        taken = [copy_of(record) for record in super().pack(records, budget)]
+        for place, record in enumerate(taken, 1):
+            record.relevance_score = (1.5 if record.type == FEEDBACK else 1) / place
+        return taken

@@ -1,10 +1,13 @@
 """Correct providers that differ from the reference ones in every way that the core allows."""
 
+import json
 import re
 import time
+from dataclasses import replace
 
-from memory_protocol import model
+from memory_protocol import errors, model
 from memory_protocol._wire import memory_pb2 as pb
+from memory_providers import InMemoryStore
 from specimens.broken_in_process import Reference
 from specimens.plain import (
     FEEDBACK,
@@ -167,3 +170,46 @@ def crowded(provider, count):
             pb.RecordRequest(id=f"{'az'[n % 2]}-{n}", type=type, scope=scope, content=content)
         )
     return provider
+
+
+class FailsWhenNothingFits(Reference):
+    """Also when there is no candidate. And it returns what does not match, after what does."""
+
+    def recall(self, request):
+        result = super().recall(replace(request, strict=False))
+        if not result.records and not result.left_out_count and request.query:
+            result = super().recall(replace(request, query=""))
+        if not result.records:
+            raise errors.BudgetExceeded("nothing fits")
+        return result
+
+
+class TakesEveryFreedom(InMemoryStore):
+    """It rewrites bodies, and gives more candidates than it was asked for, the worst first."""
+
+    def get(self, namespace, kind, key):
+        entry = super().get(namespace, kind, key)
+        return entry and entry._replace(body=json.dumps(json.loads(entry.body), sort_keys=True))
+
+    def scan(self, selection):
+        yield from super().scan(selection)
+
+    def insert_many(self, entries):
+        return [int(done) for done in super().insert_many(entries)]
+
+    def cards(self, selection):
+        return [card._replace(labels=card.labels[::-1]) for card in super().cards(selection)]
+
+    def search_text(self, selection, terms):
+        found = super().search_text(selection._replace(limit=2 * selection.limit), terms)
+        return found._replace(cards=found.cards[::-1])
+
+    def search_vectors(self, selection, embedder, vector):
+        found = super().search_vectors(selection, embedder, vector)
+        return found._replace(cosines=[round(cosine, 2) for cosine in found.cosines])
+
+    def heaviest(self, selection, now):
+        return self.cards(selection._replace(limit=None))
+
+    def around(self, selection, cards, reach):
+        return [tuple(window) for window in super().around(selection, cards, reach)]
