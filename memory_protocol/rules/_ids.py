@@ -35,11 +35,13 @@ def derive_id(content: str, title: str = "", suggestion: str = "") -> str:
 
     No secret in the text gets into it, since ids become file names and are shown everywhere.
     """
-    if slug := slugify(suggestion):
-        return slug
+    if suggestion and suggestion == slugify(suggestion):
+        return suggestion
     from memory_protocol._support.secrets import mask_secrets
 
-    content, title = (mask_secrets(text[:1000], " ") for text in (content, title))
+    content, title, suggestion = (mask_secrets(t[:1000], " ") for t in (content, title, suggestion))
+    if slug := slugify(suggestion):
+        return slug
     words = slugify(title) or "-".join(slugify(content[:300]).split("-")[:_DERIVED_WORDS])
     return slugify(_clipped(words, _DERIVED_BYTES)) or "note"
 
