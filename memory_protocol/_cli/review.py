@@ -14,7 +14,7 @@ from memory_protocol.model import DeleteResult, ListChangesResult
 @click.option("--expect", default="", metavar="VERSION", help="Only the text of this version.")
 def approve(id: str, expect: str) -> None:
     """Put a pending record or revision in force. `memp list --pending` shows them."""
-    with open_memory(id) as memory:
+    with open_memory(id, undoable=True) as memory:
         result = memory.approve(id, expected_version=expect)
     report(result, f"Approved {result.id}.")
 
@@ -53,9 +53,11 @@ def changes(id: str, limit: int) -> None:
 @click.command()
 @click.argument("id", default="", type=as_typed)
 def undo(id: str) -> None:
-    """Take back the latest update or delete, or an agent's latest write.
+    """Take back the latest update, delete, approval or adjustment, or an agent's latest write.
 
-    ID picks a record's latest change, or one change from `memp changes`.
+    Run it again to go further back. `memp record` and `memp reject` are not among the changes.
+    ID picks a record's latest change, or one change from `memp changes`. An undo is listed there
+    too, and can be taken back in turn.
     """
     with open_memory() as memory:
         change = memory.undo(id)

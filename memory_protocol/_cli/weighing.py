@@ -64,13 +64,13 @@ def supersede(old: str, new: str, clear: bool) -> None:
     """Say that the record NEW replaces OLD, which stays but never outranks it."""
     if bool(new) == clear:
         raise click.UsageError("give either NEW or --clear")
-    with open_memory(old, new) as memory:
+    with open_memory(old, new, undoable=True) as memory:
         record = memory.adjust(old, superseded_by=new)
     report(record, f"{new or 'Nothing'} supersedes {old}.")
 
 
 def _adjust(id: str, done: str, **change: Any) -> None:
-    with open_memory(id) as memory:
+    with open_memory(id, undoable=True) as memory:
         record = memory.adjust(id, **change)
     report(record, done)
 

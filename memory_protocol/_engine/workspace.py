@@ -55,6 +55,14 @@ class Workspace:
         self.now = now.astimezone(UTC)
         self.local_now = now
         self.settings: Settings = read_settings(store, namespace)
+        self.awaited: dict[str, str] = {}
+        """The notes of writes that had not happened when this request began, and their ids."""
+
+    def seen_by(self, caller: Caller | None) -> Workspace:
+        """The same store at the same instant, as another caller sees it."""
+        other = object.__new__(Workspace)
+        vars(other).update(vars(self), caller=caller, audiences=caller and audiences_of(caller))
+        return other
 
     @property
     def policy(self) -> Policy:
@@ -84,9 +92,17 @@ class Workspace:
 
     def find(self, id: str) -> Entry:
         """The record that a caller means by `id`. Its key is the id as it is stored."""
-        if entry := self.lookup(id) or (is_valid_id(id) and self.lookup(as_recorded(id))):
-            return entry
+        for spelling in self.spellings(id):
+            if entry := self.lookup(spelling):
+                return entry
         raise NotFound(f"no record has the id {id!r:.220}")
+
+    def spellings(self, name: str) -> Iterator[str]:
+        """The ids that a caller may mean by `name`, the likeliest first."""
+        if is_valid_id(name):
+            yield name
+            if (recorded := as_recorded(name)) != name:
+                yield recorded
 
     def records(self, ids: Sequence[str]) -> list[MemoryRecord]:
         """Those of `ids` that exist and are visible, in that order."""
@@ -124,7 +140,8 @@ class Workspace:
     def amend(self, id: str, change: Callable[[MemoryRecord], MemoryRecord]) -> MemoryRecord:
         """Apply `change` to a record atomically. It runs again if another writer got in first."""
         while True:
-            entry = self.find(id)
+            if not (entry := self.lookup(id)):
+                raise NotFound(f"no record has the id {id!r:.220}")
             before = decode_record(entry)
             after = change(before)
             if after is before or self.store.replace(self.successor(entry, after), entry.version):

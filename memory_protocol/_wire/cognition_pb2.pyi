@@ -63,6 +63,7 @@ class AdjustRequest(google.protobuf.message.Message):
     PINNED_FIELD_NUMBER: builtins.int
     ARCHIVED_FIELD_NUMBER: builtins.int
     SUPERSEDED_BY_FIELD_NUMBER: builtins.int
+    UNDOABLE_FIELD_NUMBER: builtins.int
     id: builtins.str
     sector: memory_protocol._wire.record_pb2.Sector.ValueType
     kind: memory_protocol._wire.record_pb2.Kind.ValueType
@@ -71,6 +72,8 @@ class AdjustRequest(google.protobuf.message.Message):
     archived: builtins.bool
     superseded_by: builtins.str
     """The id of its successor; empty to have none."""
+    undoable: builtins.bool
+    """Keep a change, where the provider keeps any."""
     def __init__(
         self,
         *,
@@ -81,9 +84,10 @@ class AdjustRequest(google.protobuf.message.Message):
         pinned: builtins.bool | None = ...,
         archived: builtins.bool | None = ...,
         superseded_by: builtins.str | None = ...,
+        undoable: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_archived", b"_archived", "_importance", b"_importance", "_pinned", b"_pinned", "_superseded_by", b"_superseded_by", "archived", b"archived", "importance", b"importance", "pinned", b"pinned", "superseded_by", b"superseded_by"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_archived", b"_archived", "_importance", b"_importance", "_pinned", b"_pinned", "_superseded_by", b"_superseded_by", "archived", b"archived", "id", b"id", "importance", b"importance", "kind", b"kind", "pinned", b"pinned", "sector", b"sector", "superseded_by", b"superseded_by"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_archived", b"_archived", "_importance", b"_importance", "_pinned", b"_pinned", "_superseded_by", b"_superseded_by", "archived", b"archived", "id", b"id", "importance", b"importance", "kind", b"kind", "pinned", b"pinned", "sector", b"sector", "superseded_by", b"superseded_by", "undoable", b"undoable"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_archived", b"_archived"]) -> typing.Literal["archived"] | None: ...
     @typing.overload
@@ -865,11 +869,14 @@ class PromoteRequest(google.protobuf.message.Message):
     SCOPE_FIELD_NUMBER: builtins.int
     SECTOR_FIELD_NUMBER: builtins.int
     REVIEW_FIELD_NUMBER: builtins.int
+    UNDOABLE_FIELD_NUMBER: builtins.int
     id: builtins.str
     type: memory_protocol._wire.memory_pb2.MemoryType.ValueType
     scope: memory_protocol._wire.memory_pb2.MemoryScope.ValueType
     sector: memory_protocol._wire.record_pb2.Sector.ValueType
     review: builtins.bool
+    undoable: builtins.bool
+    """Keep a change, where the provider keeps any."""
     def __init__(
         self,
         *,
@@ -878,8 +885,9 @@ class PromoteRequest(google.protobuf.message.Message):
         scope: memory_protocol._wire.memory_pb2.MemoryScope.ValueType = ...,
         sector: memory_protocol._wire.record_pb2.Sector.ValueType = ...,
         review: builtins.bool = ...,
+        undoable: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "review", b"review", "scope", b"scope", "sector", b"sector", "type", b"type"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "review", b"review", "scope", b"scope", "sector", b"sector", "type", b"type", "undoable", b"undoable"]) -> None: ...
 
 global___PromoteRequest = PromoteRequest
 

@@ -613,16 +613,20 @@ class ApproveRecordRequest(google.protobuf.message.Message):
 
     ID_FIELD_NUMBER: builtins.int
     EXPECTED_VERSION_FIELD_NUMBER: builtins.int
+    UNDOABLE_FIELD_NUMBER: builtins.int
     id: builtins.str
     expected_version: builtins.str
     """Fail with ABORTED unless this is still the version that the review inbox shows."""
+    undoable: builtins.bool
+    """Keep a change, where the provider keeps any."""
     def __init__(
         self,
         *,
         id: builtins.str = ...,
         expected_version: builtins.str = ...,
+        undoable: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["expected_version", b"expected_version", "id", b"id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["expected_version", b"expected_version", "id", b"id", "undoable", b"undoable"]) -> None: ...
 
 global___ApproveRecordRequest = ApproveRecordRequest
 

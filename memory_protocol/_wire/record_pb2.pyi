@@ -135,11 +135,14 @@ class Revision(google.protobuf.message.Message):
     PROPOSED_BY_FIELD_NUMBER: builtins.int
     METADATA_FIELD_NUMBER: builtins.int
     EXPIRES_AT_FIELD_NUMBER: builtins.int
+    BASE_FIELD_NUMBER: builtins.int
     content: builtins.str
     title: builtins.str
     summary: builtins.str
     payload: builtins.str
     proposed_by: builtins.str
+    base: builtins.str
+    """Opaque. It stands for the approved text that this was proposed over."""
     @property
     def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
@@ -160,9 +163,10 @@ class Revision(google.protobuf.message.Message):
         proposed_by: builtins.str = ...,
         metadata: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         expires_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        base: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["expires_at", b"expires_at", "proposed_at", b"proposed_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["content", b"content", "expires_at", b"expires_at", "metadata", b"metadata", "payload", b"payload", "proposed_at", b"proposed_at", "proposed_by", b"proposed_by", "summary", b"summary", "tags", b"tags", "title", b"title"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["base", b"base", "content", b"content", "expires_at", b"expires_at", "metadata", b"metadata", "payload", b"payload", "proposed_at", b"proposed_at", "proposed_by", b"proposed_by", "summary", b"summary", "tags", b"tags", "title", b"title"]) -> None: ...
 
 global___Revision = Revision
 
@@ -355,6 +359,7 @@ class MemoryRecord(google.protobuf.message.Message):
     SCORE_FIELD_NUMBER: builtins.int
     METADATA_FIELD_NUMBER: builtins.int
     EXPIRES_AT_FIELD_NUMBER: builtins.int
+    AGED_FROM_FIELD_NUMBER: builtins.int
     MOUNT_FIELD_NUMBER: builtins.int
     id: builtins.str
     type: memory_protocol._wire.memory_pb2.MemoryType.ValueType
@@ -426,6 +431,10 @@ class MemoryRecord(google.protobuf.message.Message):
     def expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """From then on Recall leaves it out, and Purge deletes it."""
 
+    @property
+    def aged_from(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When its dates were found to lie in the future. While they do, it fades from this time."""
+
     def __init__(
         self,
         *,
@@ -467,10 +476,11 @@ class MemoryRecord(google.protobuf.message.Message):
         score: global___Score | None = ...,
         metadata: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         expires_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        aged_from: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         mount: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_importance", b"_importance", "_relevance_score", b"_relevance_score", "_salience", b"_salience", "created_at", b"created_at", "expires_at", b"expires_at", "importance", b"importance", "provenance", b"provenance", "relevance_score", b"relevance_score", "revision", b"revision", "salience", b"salience", "score", b"score", "updated_at", b"updated_at", "usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_importance", b"_importance", "_relevance_score", b"_relevance_score", "_salience", b"_salience", "alias", b"alias", "archived", b"archived", "consolidated", b"consolidated", "content", b"content", "created_at", b"created_at", "date_estimated", b"date_estimated", "expires_at", b"expires_at", "faded", b"faded", "id", b"id", "importance", b"importance", "kind", b"kind", "links", b"links", "metadata", b"metadata", "mount", b"mount", "owner", b"owner", "payload", b"payload", "pinned", b"pinned", "provenance", b"provenance", "receipt", b"receipt", "relevance_score", b"relevance_score", "revision", b"revision", "salience", b"salience", "scope", b"scope", "score", b"score", "sector", b"sector", "sector_chosen", b"sector_chosen", "sources", b"sources", "status", b"status", "summary", b"summary", "superseded_by", b"superseded_by", "supersedes", b"supersedes", "tags", b"tags", "title", b"title", "tokens", b"tokens", "type", b"type", "updated_at", b"updated_at", "usage", b"usage", "version", b"version", "waypoints", b"waypoints"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_importance", b"_importance", "_relevance_score", b"_relevance_score", "_salience", b"_salience", "aged_from", b"aged_from", "created_at", b"created_at", "expires_at", b"expires_at", "importance", b"importance", "provenance", b"provenance", "relevance_score", b"relevance_score", "revision", b"revision", "salience", b"salience", "score", b"score", "updated_at", b"updated_at", "usage", b"usage"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_importance", b"_importance", "_relevance_score", b"_relevance_score", "_salience", b"_salience", "aged_from", b"aged_from", "alias", b"alias", "archived", b"archived", "consolidated", b"consolidated", "content", b"content", "created_at", b"created_at", "date_estimated", b"date_estimated", "expires_at", b"expires_at", "faded", b"faded", "id", b"id", "importance", b"importance", "kind", b"kind", "links", b"links", "metadata", b"metadata", "mount", b"mount", "owner", b"owner", "payload", b"payload", "pinned", b"pinned", "provenance", b"provenance", "receipt", b"receipt", "relevance_score", b"relevance_score", "revision", b"revision", "salience", b"salience", "scope", b"scope", "score", b"score", "sector", b"sector", "sector_chosen", b"sector_chosen", "sources", b"sources", "status", b"status", "summary", b"summary", "superseded_by", b"superseded_by", "supersedes", b"supersedes", "tags", b"tags", "title", b"title", "tokens", b"tokens", "type", b"type", "updated_at", b"updated_at", "usage", b"usage", "version", b"version", "waypoints", b"waypoints"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_importance", b"_importance"]) -> typing.Literal["importance"] | None: ...
     @typing.overload

@@ -52,6 +52,8 @@ class AdjustRequest(IdRequest):
     archived: bool | None = None
     superseded_by: str | None = None
     """The id of its successor; empty to have none."""
+    undoable: bool = False
+    """Keep a change, where the provider keeps any."""
 
 
 class ExplainRequest(IdRequest):
@@ -186,6 +188,8 @@ class PromoteRequest(IdRequest):
     scope: MemoryScope
     sector: Sector | None = None
     review: bool = False
+    undoable: bool = False
+    """Keep a change, where the provider keeps any."""
 
 
 @dataclass(frozen=True, kw_only=True)

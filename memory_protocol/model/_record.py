@@ -39,13 +39,15 @@ class Caller:
     """The sessions that this one descends from; it sees their records too."""
     turn: str = ""
     writer: str = ""
+    repository: str = ""
+    """What `project` is a clone of. Clones of one repository see each other's records."""
 
     def __post_init__(self) -> None:
         given = self.ancestors
         object.__setattr__(self, "ancestors", (given,) if isinstance(given, str) else tuple(given))
         if len(self.ancestors) > 64:
             raise InvalidArgument("ancestors lists more than 64 sessions")
-        for name in ("project", "session", "turn", "writer"):
+        for name in ("project", "session", "turn", "writer", "repository"):
             check_name(getattr(self, name), name)
         for ancestor in self.ancestors:
             check_name(ancestor, "ancestors")
@@ -73,6 +75,8 @@ class Revision:
     expires_at: datetime | None = None
     proposed_at: datetime
     proposed_by: str = ""
+    base: str = ""
+    """Opaque. It stands for the approved text that this was proposed over."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +140,7 @@ class MemoryRecord:
     tags: Annotated[tuple[str, ...], Field("text", "tags", limit=64)] = ()
     payload: Annotated[str, Field("text", "payload")] = ""
     """An application's own text, kept with the record but never searched or counted."""
-    metadata: Annotated[Mapping[str, str], Field("text", limit=64)] = field(
+    metadata: Annotated[Mapping[str, str], Field("text", "meta", limit=64)] = field(
         default=NO_PAIRS, hash=False
     )
     """An application's own keys and values, to filter by. They are never searched."""
@@ -172,6 +176,8 @@ class MemoryRecord:
     supersedes: Annotated[str, Field(header="supersedes")] = ""
     superseded_by: Annotated[str, Field(header="superseded_by")] = ""
     usage: Usage | None = None
+    aged_from: datetime | None = None
+    """When its dates were found to lie in the future. While they do, it fades from this time."""
     waypoints: Annotated[tuple[str, ...], Field(limit=1000)] = ()
     """The ids of similar records, joined by sleep."""
     sources: Annotated[tuple[str, ...], Field(header="sources", limit=1000)] = ()

@@ -114,6 +114,8 @@ class ApproveRecordRequest(IdRequest):
 
     expected_version: str = ""
     """Fail with a conflict unless this is still the version that the review inbox shows."""
+    undoable: bool = False
+    """Keep a change, where the provider keeps any."""
 
     _extended: ClassVar = {"expected_version": Extension.SAFE_WRITES}
 

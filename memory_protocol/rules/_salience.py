@@ -1,10 +1,13 @@
 """How a record fades. It is worked out when read; nothing is rewritten as time passes."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from memory_protocol.model import Kind, MemoryRecord, MemoryType, Policy, Sector
+from memory_protocol.rules._derive import amended
 
 SECONDS_A_DAY = 86_400
+CLOCK_SLACK = timedelta(days=1)
+"""A date may be this far ahead through time zones and clocks that differ."""
 
 
 def importance_for(kind: Kind | None, sector: Sector, policy: Policy) -> float:
@@ -35,11 +38,28 @@ def half_life_days(record: MemoryRecord, policy: Policy) -> float | None:
     return climbed[-1] if climbed else days
 
 
-def anchor_of(record: MemoryRecord) -> tuple[float, datetime]:
-    """The strength and the moment that decay starts from: the last use or the last edit."""
-    if record.usage and record.usage.used_at >= record.updated_at:
-        return record.usage.strength, record.usage.used_at
-    return 1.0, record.updated_at
+def anchor_of(record: MemoryRecord, now: datetime | None = None) -> tuple[float, datetime]:
+    """The strength and the moment that decay starts from: the last use or the last edit.
+
+    While that lies ahead, it is when this was first seen.
+    """
+    usage, stated = record.usage, _last_touched(record)
+    at = record.aged_from if record.aged_from and (not now or is_ahead(stated, now)) else stated
+    return (usage.strength if usage and usage.used_at == at else 1.0), at
+
+
+def is_ahead(at: datetime, now: datetime) -> bool:
+    return at - now > CLOCK_SLACK
+
+
+def seen_at(record: MemoryRecord, now: datetime) -> MemoryRecord:
+    """`record` with the `aged_from` that it should have `now`; the same object if it has."""
+    since = min(record.aged_from or now, now) if is_ahead(_last_touched(record), now) else None
+    return record if since == record.aged_from else amended(record, aged_from=since)
+
+
+def _last_touched(record: MemoryRecord) -> datetime:
+    return max(record.updated_at, record.usage.used_at) if record.usage else record.updated_at
 
 
 def salience_at(record: MemoryRecord, now: datetime, policy: Policy) -> float:
@@ -47,6 +67,6 @@ def salience_at(record: MemoryRecord, now: datetime, policy: Policy) -> float:
     half_life = half_life_days(record, policy)
     if half_life is None:
         return 1.0
-    strength, anchor = anchor_of(record)
+    strength, anchor = anchor_of(record, now)
     days = max(0.0, (now - anchor).total_seconds() / SECONDS_A_DAY)
     return strength * float(0.5 ** (days / half_life))

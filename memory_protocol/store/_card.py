@@ -24,6 +24,8 @@ EDITED = "edited:"
 """Before the number of the day, since 1970 in UTC, on which the text last changed."""
 PAIR = "pair:"
 EXPIRING = "expiring"
+MENTION = "mention:"
+AHEAD = "ahead"
 IN_REVIEW = "in-review"
 UNCONSOLIDATED = "unconsolidated"
 
@@ -105,5 +107,13 @@ def _labels(record: MemoryRecord) -> Iterator[str]:
         yield EXPIRING
     if edited := _edited(record):
         yield f"{EDITED}{edited // SECONDS_A_DAY:.0f}"
+    if record.aged_from:
+        yield AHEAD
     if not record.consolidated:
         yield UNCONSOLIDATED
+    yield from mentions_in(record)
+
+
+def mentions_in(record: MemoryRecord) -> list[str]:
+    """By these an erasure finds the records that hold its id."""
+    return [MENTION + id for id in dict.fromkeys((record.supersedes, *record.waypoints)) if id]

@@ -89,6 +89,8 @@ export interface AdjustRequest {
   archived?: boolean | null;
   /** The id of its successor; empty to have none. */
   superseded_by?: string | null;
+  /** Keep a change, where the provider keeps any. */
+  undoable?: boolean;
   /** Act as no caller, and so see the records of every project and session. */
   audit?: boolean;
 }
@@ -101,6 +103,8 @@ export interface ApproveRecordRequest {
   id: string;
   /** Fail with a conflict unless this is still the version that the review inbox shows. */
   expected_version?: string;
+  /** Keep a change, where the provider keeps any. */
+  undoable?: boolean;
   /** Act as no caller, and so see the records of every project and session. */
   audit?: boolean;
 }
@@ -126,6 +130,8 @@ export interface Caller {
   ancestors?: Array<string>;
   turn?: string;
   writer?: string;
+  /** What `project` is a clone of. Clones of one repository see each other's records. */
+  repository?: string;
 }
 
 /** What a provider supports. */
@@ -609,6 +615,8 @@ export interface MemoryRecord {
   supersedes: string;
   superseded_by: string;
   usage: Usage | null;
+  /** When its dates were found to lie in the future. While they do, it fades from this time. */
+  aged_from: string | null;
   /** The ids of similar records, joined by sleep. */
   waypoints: Array<string>;
   /** The ids of the episodes that it was crystallized from. */
@@ -667,6 +675,8 @@ export interface MemoryRecordInput {
   supersedes?: string;
   superseded_by?: string;
   usage?: UsageInput | null;
+  /** When its dates were found to lie in the future. While they do, it fades from this time. */
+  aged_from?: string | null;
   /** The ids of similar records, joined by sleep. */
   waypoints?: Array<string>;
   /** The ids of the episodes that it was crystallized from. */
@@ -795,6 +805,8 @@ export interface PromoteRequest {
   scope?: MemoryScope;
   sector?: Sector | null | "auto";
   review?: boolean;
+  /** Keep a change, where the provider keeps any. */
+  undoable?: boolean;
   /** Act as no caller, and so see the records of every project and session. */
   audit?: boolean;
 }
@@ -961,6 +973,8 @@ export interface Revision {
   expires_at: string | null;
   proposed_at: string;
   proposed_by: string;
+  /** Opaque. It stands for the approved text that this was proposed over. */
+  base: string;
 }
 
 /** An update that waits for review beside the approved text. */
@@ -974,6 +988,8 @@ export interface RevisionInput {
   expires_at?: string | null;
   proposed_at: string;
   proposed_by?: string;
+  /** Opaque. It stands for the approved text that this was proposed over. */
+  base?: string;
 }
 
 /** Why a record ranks where it does in one Recall. `total` is `max((text + vector + context + date) * label, link) * files * weight`, held under its successor's if the record is superseded. */

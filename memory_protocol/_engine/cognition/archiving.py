@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from itertools import compress
+from functools import partial
 from math import log2
 
 from memory_protocol import model
-from memory_protocol._engine.records import history
-from memory_protocol._engine.records.supersession import stand_down
+from memory_protocol._engine.records.committing import remove_all
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord, MemoryType, Policy, RecordStatus, Sector
 from memory_protocol.rules._salience import anchor_of, half_life_days, salience_at
@@ -32,11 +31,11 @@ def has_faded(record: MemoryRecord, now: datetime, policy: Policy) -> bool:
     return is_archivable(record) and salience_at(record, now, policy) < policy.archive_below
 
 
-def archives_at(record: MemoryRecord, policy: Policy) -> datetime | None:
+def archives_at(record: MemoryRecord, now: datetime, policy: Policy) -> datetime | None:
     half_life = half_life_days(record, policy)
     if not (half_life and policy.archive_below and is_archivable(record)):
         return None
-    strength, anchor = anchor_of(record)
+    strength, anchor = anchor_of(record, now)
     try:
         return anchor + timedelta(half_life * log2(max(strength / policy.archive_below, 1)))
     except OverflowError:
@@ -44,17 +43,8 @@ def archives_at(record: MemoryRecord, policy: Policy) -> datetime | None:
 
 
 def purge(workspace: Workspace, request: model.PurgeRequest) -> model.CountResult:
-    purged = 0
-    for page in _spent(workspace):
-        if request.dry_run:
-            purged += len(page)
-            continue
-        # Removal names the version, so a record that was restored meanwhile stays.
-        for entry in compress(page, workspace.store.remove_many(page)):
-            history.forget(workspace, entry.key)
-            stand_down(workspace, decode_record(entry))
-            purged += 1
-    return model.CountResult(count=purged)
+    remove = len if request.dry_run else partial(remove_all, workspace)
+    return model.CountResult(count=sum(map(remove, _spent(workspace))))
 
 
 def _spent(workspace: Workspace) -> Iterator[list[Entry]]:

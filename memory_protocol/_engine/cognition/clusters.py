@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from memory_protocol import model
-from memory_protocol._engine.cognition import wording
-from memory_protocol._engine.cognition.journal import claim
+from memory_protocol._engine.cognition.journal import claims
 from memory_protocol._engine.cognition.lessons import (
     group,
     is_sleeps,
@@ -18,7 +18,8 @@ from memory_protocol._engine.cognition.lessons import (
 from memory_protocol._engine.cognition.likeness import sources_of
 from memory_protocol._engine.cognition.past import Past
 from memory_protocol._engine.cognition.survey import LESSON_PREFIX, Lessons, survey
-from memory_protocol._engine.records import history
+from memory_protocol._engine.records import wording
+from memory_protocol._engine.records.committing import commit
 from memory_protocol._engine.records.naming import insert_named
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import FailedPrecondition, InvalidArgument
@@ -60,18 +61,24 @@ def crystallize(workspace: Workspace, request: model.CrystallizeRequest) -> mode
         raise InvalidArgument("content is empty")
     episodes = _checked_sources(workspace, request.sources)
     held = request.review or workspace.options.review
+
+    def store(old: Entry | None, lesson: MemoryRecord) -> bool:
+        add = claims(workspace, {position(episode): lesson.id for episode in episodes})
+        [vector] = [b""] if old else workspace.vectors([lesson])
+        return commit(workspace, old, lesson, undoable=request.undoable, vector=vector, add=add)
+
     while entry := _sleeps_lesson(workspace, episodes):
         before = decode_record(entry)
-        sources = tuple(dict.fromkeys((*before.sources, *request.sources)))[:MAX_SOURCES]
+        sources = tuple(dict.fromkeys((*before.sources, *(e.id for e in episodes))))[:MAX_SOURCES]
         content = _linked(workspace, request.content, sources)
         writer = workspace.writer.writer
         lesson = rewritten(workspace, before, content, request.title, by=writer, review=held)
         check_limits(lesson := amended(lesson, sources=sources))
-        if history.swap(workspace, entry, lesson, "update" if request.undoable else None):
+        if store(entry, lesson):
             break
     else:
-        lesson = _insert(workspace, request, episodes, held)
-    claim(workspace, {position(episode): lesson.id for episode in episodes})
+        new = _new(workspace, request, episodes, held)
+        lesson = insert_named(workspace, new, partial(store, None))
     status = RecordStatus.PENDING if held else lesson.status
     return model.RecordResult(id=lesson.id, status=status, version=lesson.version)
 
@@ -130,26 +137,22 @@ def _sleeps_lesson(workspace: Workspace, episodes: Sequence[MemoryRecord]) -> En
     return best
 
 
-def _insert(
+def _new(
     workspace: Workspace,
     request: model.CrystallizeRequest,
     episodes: Sequence[MemoryRecord],
     held: bool,
 ) -> MemoryRecord:
-    writer = workspace.writer
+    writer, sources = workspace.writer, tuple(dict.fromkeys(episode.id for episode in episodes))
     lesson = amended(
         new_lesson(workspace, derive_id(request.content, request.title), episodes),
-        content=_linked(workspace, request.content, request.sources),
+        content=_linked(workspace, request.content, sources),
         title=request.title,
-        sources=request.sources,
+        sources=sources,
         status=RecordStatus.PENDING if held else RecordStatus.CANONICAL,
         provenance=Provenance(session=writer.session, turn=writer.turn, writer=writer.writer),
     )
-    lesson = complete(lesson, workspace.options.count_tokens)
-    lesson = insert_named(workspace, lesson, workspace.vectors([lesson])[0])
-    if request.undoable:
-        history.keep(workspace, "record", None, lesson)
-    return lesson
+    return complete(lesson, workspace.options.count_tokens)
 
 
 def _linked(workspace: Workspace, prose: str, sources: Sequence[str]) -> str:

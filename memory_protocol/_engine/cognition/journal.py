@@ -16,7 +16,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from memory_protocol._engine.records.transfer import SLEEP
+from memory_protocol._engine.records.kinds import SLEEP
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.rules._derive import digest
 from memory_protocol.rules._ids import is_valid_id
@@ -65,14 +65,16 @@ def claims_on(workspace: Workspace, episodes: Iterable[tuple[float, str]]) -> di
 
 
 def claim(workspace: Workspace, lessons: Mapping[tuple[float, str], str]) -> None:
-    """Note, for each `(created, id)` of an episode, the lesson that it went into."""
+    workspace.store.insert_many(claims(workspace, lessons))
+
+
+def claims(workspace: Workspace, lessons: Mapping[tuple[float, str], str]) -> list[Entry]:
+    """Entries that say, for each `(created, id)` of an episode, which lesson it went into."""
     marks = {lesson: json.dumps(_mark(lesson)) for lesson in set(lessons.values())}
-    workspace.store.insert_many(
-        [
-            Entry.of(workspace.namespace, SLEEP, _claim_key(*episode), marks[lesson])
-            for episode, lesson in lessons.items()
-        ]
-    )
+    return [
+        Entry.of(workspace.namespace, SLEEP, _claim_key(*episode), marks[lesson])
+        for episode, lesson in lessons.items()
+    ]
 
 
 def is_gone(lesson: str) -> bool:

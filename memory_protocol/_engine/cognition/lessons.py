@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from memory_protocol._engine.cognition import wording
-from memory_protocol._engine.cognition.excerpts import headline
 from memory_protocol._engine.cognition.journal import Task, claim, claims_on, is_gone
 from memory_protocol._engine.cognition.likeness import Group
+from memory_protocol._engine.records import wording
+from memory_protocol._engine.records.changes import fingerprint
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord, Provenance, RecordStatus, Revision, Sector
 from memory_protocol.rules._derive import amended, complete, text_of
@@ -88,7 +88,9 @@ def rewritten(
     """`lesson` with this text or, if it is in force and review is on, with it as a revision."""
     if lesson.status == RecordStatus.CANONICAL and review:
         text = text_of(amended(lesson, content=content, title=title))
-        revision = Revision(**text, proposed_at=workspace.now, proposed_by=by)
+        # Sleep builds on its own proposal, and has not read an edit that was made beside it.
+        base = lesson.revision.base if lesson.revision else fingerprint(lesson)
+        revision = Revision(**text, proposed_at=workspace.now, proposed_by=by, base=base)
         return amended(lesson, revision=revision)
     updated_at = max(workspace.now, lesson.updated_at)
     after = amended(lesson, content=content, title=title, updated_at=updated_at, revision=None)
@@ -149,7 +151,7 @@ def _draft(
             return None
         lesson = amended(
             new_lesson(workspace, task.lesson, episodes),
-            title=f"Lesson: {headline(episodes[0])}",
+            title=wording.title_for(episodes[0]),
             provenance=Provenance(writer=WRITER),
             status=RecordStatus.PENDING if review else RecordStatus.CANONICAL,
         )

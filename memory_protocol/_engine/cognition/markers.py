@@ -7,8 +7,8 @@ from itertools import islice
 from math import inf
 
 from memory_protocol import model
-from memory_protocol._engine.cognition.excerpts import headline
 from memory_protocol._engine.recall.fuse import matches_for
+from memory_protocol._engine.records.excerpts import headline
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.store._card import SOURCE
 from memory_protocol.store._entry import APPROVED_STATES, Card, Selection

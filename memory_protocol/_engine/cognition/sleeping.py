@@ -16,7 +16,8 @@ from memory_protocol._engine.cognition.journal import Journal
 from memory_protocol._engine.cognition.lessons import carry_out
 from memory_protocol._engine.cognition.past import Past, Position, position_of
 from memory_protocol._engine.cognition.survey import Lessons, survey, unexamined
-from memory_protocol._engine.records import history, receipts
+from memory_protocol._engine.records import history, misdated, receipts
+from memory_protocol._engine.records.kinds import CHANGE, RECEIPT
 from memory_protocol._engine.records.paging import page_token, position_in
 from memory_protocol._engine.semantic.catch_up import embed_missing
 from memory_protocol._engine.workspace import Workspace
@@ -30,7 +31,7 @@ _STEP_SECONDS = 2.0
 _TASKS_AT_ONCE = 100
 _ARCHIVED_AT_ONCE = 1000
 _EMBEDDED_AT_ONCE = 32
-_PHASES = ("embed", "examine", "archive", receipts.RECEIPT, history.CHANGE, "end")
+_PHASES = ("date", "embed", "examine", "archive", RECEIPT, CHANGE, "end")
 
 
 class Bookmark(NamedTuple):
@@ -96,7 +97,12 @@ class Step:
 
     def run(self) -> bool:
         """Return whether the sleep is over."""
-        phases = {"embed": self._embed, "examine": self._examine, "archive": self._archive}
+        phases = {
+            "date": self._date,
+            "embed": self._embed,
+            "examine": self._examine,
+            "archive": self._archive,
+        }
         journal = self._journal
         if self._request.dry_run:
             if not self._request.page_token:  # What a killed sleep planned is still to come.
@@ -111,6 +117,16 @@ class Step:
                 following = _PHASES[_PHASES.index(phase) + 1]
                 self.bookmark = self.bookmark._replace(phase=following, after=None)
             if not ((self._request.dry_run or self._write_lessons()) and is_finished):
+                return False
+        return True
+
+    def _date(self) -> bool:
+        if self._request.dry_run:
+            return True
+        for page in misdated.pages(self.workspace, self.bookmark.after):
+            misdated.mend(self.workspace, page)
+            self.bookmark = self.bookmark._replace(after=(0.0, page[-1].key))
+            if self._is_late():
                 return False
         return True
 
@@ -192,7 +208,7 @@ class Step:
         if self._request.dry_run:
             return True
         workspace, kind = self.workspace, self.bookmark.phase
-        is_expired = receipts.is_expired if kind == receipts.RECEIPT else history.is_expired
+        is_expired = receipts.is_expired if kind == RECEIPT else history.is_expired
         for page in workspace.pages(
             Selection(workspace.namespace, kind, after=self.bookmark.after)
         ):

@@ -1,14 +1,23 @@
 """What use and adjustment do to a record's weight, and the account of it."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
 from memory_protocol import model
 from memory_protocol._engine.cognition.archiving import archives_at, has_faded
-from memory_protocol._engine.records.supersession import supersede
+from memory_protocol._engine.records.committing import commit
+from memory_protocol._engine.records.supersession import succeeded
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord, MemoryScope, Policy, Sector, Usage
 from memory_protocol.rules._derive import amended
-from memory_protocol.rules._salience import anchor_of, half_life_days, importance_for, salience_at
+from memory_protocol.rules._salience import (
+    anchor_of,
+    half_life_days,
+    importance_for,
+    is_ahead,
+    salience_at,
+    seen_at,
+)
 from memory_protocol.store._codec import decode_record
 
 _CURVE_STEPS = 40
@@ -18,18 +27,22 @@ _MOST_USES = 2**31 - 1
 
 
 def reinforce(workspace: Workspace, request: model.ReinforceRequest) -> MemoryRecord:
-    now, policy = workspace.now, workspace.policy
-    return workspace.shown(workspace.amend(request.id, lambda record: _used(record, now, policy)))
+    used = partial(_used, now=workspace.now, policy=workspace.policy)
+    return workspace.shown(workspace.amend(workspace.find(request.id).key, used))
 
 
 def adjust(workspace: Workspace, request: model.AdjustRequest) -> MemoryRecord:
-    # First, because it is the only part that can be refused.
-    if request.superseded_by is not None:
-        supersede(workspace, request.id, request.superseded_by)
-    now, policy = workspace.now, workspace.policy
-    return workspace.shown(
-        workspace.amend(request.id, lambda record: _adjusted(record, request, now, policy))
-    )
+    while True:
+        before = decode_record(entry := workspace.find(request.id))
+        after = _adjusted(before, request, workspace.now, workspace.policy)
+        name = request.superseded_by
+        successor, moves = succeeded(workspace, before, name) if name else ("", [])
+        if name is not None:
+            after = amended(after, superseded_by=successor)
+        if after == before or commit(
+            workspace, entry, after, undoable=request.undoable, moves=moves
+        ):
+            return workspace.shown(after)
 
 
 def explain(workspace: Workspace, request: model.ExplainRequest) -> model.Strength:
@@ -38,7 +51,7 @@ def explain(workspace: Workspace, request: model.ExplainRequest) -> model.Streng
     salience = salience_at(record, now, policy)
     superseded = policy.superseded_factor if record.superseded_by else 1.0
     project = policy.archived_project_factor if _in_archived_project(workspace, record) else 1.0
-    strength, anchor = anchor_of(record)
+    strength, anchor = anchor_of(record, now)
     return model.Strength(
         id=record.id,
         weight=record.importance * salience * superseded * project,
@@ -51,7 +64,7 @@ def explain(workspace: Workspace, request: model.ExplainRequest) -> model.Streng
         anchor=anchor,
         half_life_days=half_life_days(record, policy),
         uses=record.usage.count if record.usage else 0,
-        archives_at=archives_at(record, policy),
+        archives_at=archives_at(record, now, policy),
         at=now,
         curve=_curve(record, now, policy),
     )
@@ -59,8 +72,9 @@ def explain(workspace: Workspace, request: model.ExplainRequest) -> model.Streng
 
 def _used(record: MemoryRecord, now: datetime, policy: Policy) -> MemoryRecord:
     before = record.usage or Usage(strength=1.0, used_at=record.updated_at, count=0)
-    hours = (now - before.used_at) / timedelta(hours=1)
-    if record.usage and hours < policy.repeat_hours:
+    last = (record.aged_from or now) if is_ahead(before.used_at, now) else before.used_at
+    hours = (now - last) / timedelta(hours=1)
+    if record.usage and hours < policy.repeat_hours and not is_ahead(before.used_at, now):
         return record
     rungs = before.rungs
     if hours >= policy.spacing_hours:
@@ -75,7 +89,8 @@ def _used(record: MemoryRecord, now: datetime, policy: Policy) -> MemoryRecord:
     )
     # Sleep looks only at what is unconsolidated, and this episode has now earned a lesson.
     earned = record.sector == Sector.EPISODIC and usage.count >= policy.crystal_uses
-    return amended(record, usage=usage, consolidated=record.consolidated and not earned)
+    consolidated = record.consolidated and not earned
+    return seen_at(amended(record, usage=usage, consolidated=consolidated, aged_from=None), now)
 
 
 def _adjusted(
@@ -100,7 +115,7 @@ def _adjusted(
     )
     if record.archived and has_faded(after, now, policy):
         after = _used(after, now, policy)  # Or the next sleep would undo the restoring.
-    return record if after == record else after
+    return after
 
 
 def _in_archived_project(workspace: Workspace, record: MemoryRecord) -> bool:

@@ -8,7 +8,7 @@ from memory_protocol._engine.cognition.survey import Seen
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord
 from memory_protocol.rules._derive import amended, digest
-from memory_protocol.store._card import UNCONSOLIDATED, state_of
+from memory_protocol.store._card import MENTION, UNCONSOLIDATED, mentions_in, state_of
 from memory_protocol.store._codec import decode_record, record_body
 from memory_protocol.store._entry import Entry, Selection, State
 
@@ -59,9 +59,8 @@ def save(workspace: Workspace, changes: Sequence[tuple[Entry, MemoryRecord]]) ->
 def _entry(old: Entry, record: MemoryRecord) -> Entry:
     """What `encode_record` would give, without reading the text's terms again."""
     assert old.card
-    labels = old.card.labels
-    if record.consolidated:
-        labels = tuple(label for label in labels if label != UNCONSOLIDATED)
+    dropped = (MENTION, UNCONSOLIDATED) if record.consolidated else MENTION
+    labels = (*(x for x in old.card.labels if not x.startswith(dropped)), *mentions_in(record))
     card = old.card._replace(
         state=str(state_of(record)),
         labels=labels,

@@ -64,6 +64,7 @@ class WorkingMemory:
             tags=item.tags,
             sector=request.sector,
             review=request.review,
+            undoable=request.undoable,
         )
         try:
             from memory_protocol._engine.records.writes import record  # A hook never needs it.

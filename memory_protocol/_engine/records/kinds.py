@@ -4,9 +4,10 @@ from memory_protocol.store._entry import RECORD
 from memory_protocol.store._settings import SETTINGS
 
 CHANGE = "change"
+CLONE = "clone"
 RECEIPT = "receipt"
 SLEEP = "sleep"
 UNFINISHED = "unfinished"
 
-KINDS = (UNFINISHED, CHANGE, RECEIPT, SLEEP, RECORD, SETTINGS)
+KINDS = (UNFINISHED, CHANGE, CLONE, RECEIPT, SLEEP, RECORD, SETTINGS)
 """In an order to erase them in: what is about a record goes before the record."""

@@ -1,5 +1,7 @@
 """Finds a free id for a new record."""
 
+from collections.abc import Callable
+
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord
 from memory_protocol.rules._derive import amended
@@ -31,9 +33,10 @@ def free_suffix(workspace: Workspace, slug: str, taken: int) -> int:
     return free
 
 
-def insert_named(workspace: Workspace, record: MemoryRecord, vector: bytes = b"") -> MemoryRecord:
-    """Store `record` under its id or, if that is taken, a suffixed one."""
-    suffix = 1
-    while not workspace.store.insert(workspace.entry(stored := named(record, suffix), vector)):
-        suffix = free_suffix(workspace, record.id, suffix)
+def insert_named(
+    workspace: Workspace, record: MemoryRecord, insert: Callable[[MemoryRecord], bool]
+) -> MemoryRecord:
+    """`insert` the record under its id or, if that is taken, a suffixed one."""
+    while not insert(stored := named(record, free_suffix(workspace, record.id, 0))):
+        pass
     return stored

@@ -5,7 +5,9 @@ crash between two steps leaves a claim that the retry completes.
 """
 
 import json
+from collections.abc import Callable
 
+from memory_protocol._engine.records.kinds import RECEIPT
 from memory_protocol._engine.records.naming import free_suffix, named
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import InvalidArgument
@@ -15,14 +17,16 @@ from memory_protocol.rules._derive import amended, digest, texts_of
 from memory_protocol.store._codec import decode_record
 from memory_protocol.store._entry import RECORD, Entry
 
-RECEIPT = "receipt"
 KEPT_DAYS = 7
 
 
 def insert_once(
-    workspace: Workspace, record: MemoryRecord, vector: bytes, idempotency_key: str
-) -> tuple[MemoryRecord, bool]:
-    """Store `record` unless this key already did. Return it, and whether this call stored it."""
+    workspace: Workspace,
+    record: MemoryRecord,
+    insert: Callable[[MemoryRecord], bool],
+    idempotency_key: str,
+) -> MemoryRecord:
+    """`insert` the record, unless this key already did."""
     check_name(idempotency_key, "idempotency_key")
     store, namespace = workspace.store, workspace.namespace
     # Two projects, or two sessions, may well choose the same key for records of their own.
@@ -40,22 +44,21 @@ def insert_once(
             store.insert(receipt(free_suffix(workspace, record.id, 0), done=False))
             continue
         claim = json.loads(held.body)
-        if claim["request"] != request:
+        if claim["request"] not in (request, ""):  # It is empty once the text is erased.
             raise InvalidArgument("idempotency_key was already used for a different record")
         claimed = named(record, claim["suffix"])
-        is_new = not claim["done"] and store.insert(workspace.entry(claimed, vector))
-        occupant = None if is_new else store.get(namespace, RECORD, claimed.id)
+        occupant = store.get(namespace, RECORD, claimed.id)
         if occupant and (stored := decode_record(occupant)).receipt == key:
             claimed = stored
-        elif claim["done"]:  # It has been deleted since, and so takes the place of nothing.
-            claimed = amended(claimed, supersedes="")
-        elif not is_new:
+        elif not (claim["done"] or occupant or insert(claimed)):
+            continue
+        elif occupant and not claim["done"]:
             suffix = free_suffix(workspace, record.id, claim["suffix"])
             store.replace(receipt(suffix, done=False), held.version)
             continue
         if not claim["done"]:
             store.replace(receipt(claim["suffix"], done=True), held.version)
-        return claimed, is_new
+        return claimed
 
 
 def check(receipt: dict[str, object]) -> None:

@@ -1,5 +1,6 @@
-"""An old record names its successor."""
+"""An old record names its successor. The records of one fact form a line, which never forks."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from memory_protocol._engine.workspace import Workspace
@@ -12,61 +13,91 @@ from memory_protocol.store._entry import Selection
 
 _NARROWEST_FIRST = (MemoryScope.SESSION, MemoryScope.PROJECT, MemoryScope.GLOBAL)
 
-
-def supersede(workspace: Workspace, id: str, successor: str) -> MemoryRecord:
-    """Make `successor` take the place of `id`; with "", nothing does."""
-    if successor:
-        check_succession(workspace, id, new := decode_record(workspace.find(successor)))
-        if new.status == RecordStatus.PENDING:
-            raise InvalidArgument(f"superseded_by: {successor!r} is pending; approve it first")
-        if id in _line_of_succession(workspace, successor):
-            raise InvalidArgument(f"superseded_by: {id!r} would come to supersede itself")
-    return _name_successor(workspace, id, successor)
+Move = Sequence[str]
+"""The id of a record, the successor that it has, and the one that it is to have."""
 
 
-def check_succession(workspace: Workspace, id: str, successor: MemoryRecord) -> None:
+def latest_of(workspace: Workspace, name: str, successor: MemoryRecord) -> str:
+    """The id that a new record supersedes when it names `name`: the last in that line."""
+    entry = workspace.find(name)
+    last = [entry.key, *line_from(workspace, entry.key)][-1]
+    _check_scope(decode_record(workspace.find(last)), successor)
+    return last
+
+
+def succeeded(workspace: Workspace, old: MemoryRecord, name: str) -> tuple[str, list[Move]]:
+    """The id of the record `name`, if that may take the place of `old`, and what else must move.
+
+    If `old` has successors already, the last of them is superseded too.
+    """
+    _check_scope(old, new := decode_record(workspace.find(name)))
+    if new.status == RecordStatus.PENDING:
+        raise InvalidArgument(f"superseded_by: {new.id!r} is pending; approve it first")
+    if old.id in (line := line_from(workspace, new.id)):
+        raise InvalidArgument(f"superseded_by: {old.id!r} would come to supersede itself")
+    rivals = workspace.records(line_from(workspace, old.superseded_by)[-1:])
+    return new.id, [
+        (rival.id, rival.superseded_by, new.id)
+        for rival in rivals
+        if rival.id not in (old.id, *line) and _may_follow(rival, new)
+    ]
+
+
+def line_from(workspace: Workspace, id: str) -> list[str]:
+    """`id` and its successors in order, as far as they exist."""
+    line: dict[str, None] = {}
+    while id not in line and (entry := workspace.lookup(id)) and entry.card:
+        line[id] = None
+        id = entry.card.successor
+    return list(line)
+
+
+def predecessors(workspace: Workspace, id: str) -> list[str]:
+    """In any project, since a global record may have superseded theirs."""
+    selection = Selection(workspace.namespace, labels=(SUCCESSOR + id,))
+    return [card.key for card in workspace.store.cards(selection)]
+
+
+def take_over(workspace: Workspace, id: str, older: Sequence[str]) -> None:
+    """Put the record `id` into the line of each older one: last, or before its own successor."""
+    for old in older:
+        while (ours := line_from(workspace, id)) and id not in (line := line_from(workspace, old)):
+            last = next((key for key in reversed(line) if key not in ours), "")
+            if not (entry := workspace.lookup(last)):
+                break
+            record, new = decode_record(entry), workspace.records([id])
+            if not (new and _may_follow(record, new[0])):
+                break
+            if line_from(workspace, old) == line:  # Or `entry` may have gained a successor.
+                marked = workspace.successor(entry, amended(record, superseded_by=id))
+                workspace.store.replace(marked, entry.version)
+    if not workspace.lookup(id):  # It was deleted meanwhile.
+        stand_down(workspace, id, "")
+
+
+def stand_down(workspace: Workspace, id: str, heir: str) -> None:
+    """Pass on what the record `id` superseded: to its own successor, or to nothing."""
+    for key in predecessors(workspace, id):
+        move(workspace, key, id, heir if heir != key else "")
+
+
+def move(workspace: Workspace, id: str, successor: str, new: str) -> None:
+    """Give a record a new successor, unless it has since been given another."""
+    with suppress(NotFound):
+        workspace.amend(
+            id,
+            lambda old: amended(old, superseded_by=new) if old.superseded_by == successor else old,
+        )
+
+
+def _may_follow(old: MemoryRecord, new: MemoryRecord) -> bool:
     """Everyone who recalls the old record would see it weakened, so they must see the new one."""
-    old = decode_record(workspace.find(id))
-    if _NARROWEST_FIRST.index(successor.scope) < _NARROWEST_FIRST.index(old.scope):
+    return _NARROWEST_FIRST.index(new.scope) >= _NARROWEST_FIRST.index(old.scope)
+
+
+def _check_scope(old: MemoryRecord, new: MemoryRecord) -> None:
+    if not _may_follow(old, new):
         raise InvalidArgument(
-            f"a {successor.scope} record cannot supersede the {old.scope} record {id!r}: "
+            f"a {new.scope} record cannot supersede the {old.scope} record {old.id!r}: "
             f"give it the scope '{old.scope}', or let both stand"
         )
-
-
-def take_over(workspace: Workspace, record: MemoryRecord) -> None:
-    """Mark the record that this one supersedes, once this one is in force."""
-    in_force = record.supersedes and record.status == RecordStatus.CANONICAL
-    if in_force and record.supersedes not in _line_of_succession(workspace, record.id):
-        with suppress(NotFound):
-            _name_successor(workspace, record.supersedes, record.id)
-
-
-def stand_down(workspace: Workspace, deleted: MemoryRecord) -> None:
-    """Pass on what a deleted record superseded: to its own successor, or to nothing."""
-    selection = Selection(workspace.namespace, labels=(SUCCESSOR + deleted.id,))
-    for page in workspace.pages(selection):
-        # A global record may have superseded one of any project.
-        audit = Workspace(
-            workspace.store, workspace.options, workspace.namespace, None, workspace.now
-        )
-        for entry in page:
-            with suppress(NotFound):
-                _name_successor(audit, entry.key, deleted.superseded_by)
-
-
-def _name_successor(workspace: Workspace, id: str, successor: str) -> MemoryRecord:
-    return workspace.amend(
-        id,
-        lambda old: (
-            old if old.superseded_by == successor else amended(old, superseded_by=successor)
-        ),
-    )
-
-
-def _line_of_succession(workspace: Workspace, id: str) -> set[str]:
-    line: set[str] = set()
-    while id not in line and (entry := workspace.lookup(id)) and entry.card:
-        line.add(id)
-        id = entry.card.successor
-    return line

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from datetime import UTC, datetime
 from functools import partial
@@ -11,6 +11,7 @@ from typing import Any
 
 from memory_protocol import model
 from memory_protocol._engine.records import history, receipts
+from memory_protocol._engine.records.kinds import CHANGE, RECEIPT, SLEEP
 from memory_protocol._engine.records.paging import after, page_token, position_in
 from memory_protocol._engine.records.reads import read_page
 from memory_protocol._engine.workspace import Workspace
@@ -22,15 +23,14 @@ from memory_protocol.rules._derive import amended, complete, digest, texts_of
 from memory_protocol.rules._ids import derive_id, is_valid_id, with_suffix
 from memory_protocol.rules._limits import MAX_MESSAGE_BYTES, MAX_PAGE_RECORDS, check_date
 from memory_protocol.rules._policy import check_policy
-from memory_protocol.rules._salience import importance_for
+from memory_protocol.rules._salience import importance_for, seen_at
 from memory_protocol.rules._visibility import owner_for
 from memory_protocol.store._codec import decode_record
 from memory_protocol.store._entry import RECORD, Entry, Selection
 from memory_protocol.store._settings import SETTINGS, Settings, parse_settings
 
-SLEEP = "sleep"
 # Settings lead, so that imported records are indexed under the imported policy.
-_EXPORTED_KINDS = (SETTINGS, SLEEP, receipts.RECEIPT, history.CHANGE, RECORD)
+_EXPORTED_KINDS = (SETTINGS, SLEEP, RECEIPT, CHANGE, RECORD)
 _ENTRIES_A_PAGE = 100
 _IDENTITY = ("type", "scope", *TEXT)
 
@@ -42,8 +42,10 @@ def export_records(workspace: Workspace, request: model.ExportRequest) -> model.
         raise InvalidArgument("page_token is not from an export")
     while kind != RECORD:
         selection = Selection(workspace.namespace, kind, after=after(key), limit=_ENTRIES_A_PAGE)
-        if entries := _side_entries(workspace, selection):
-            token = page_token(f"{kind}:{entries[-1].key}")
+        if page := _fitting(workspace.store.scan(selection)):
+            shown = history.portable(workspace, page) if kind == CHANGE else page
+            entries = tuple(model.SideEntry(kind=e.kind, key=e.key, body=e.body) for e in shown)
+            token = page_token(f"{kind}:{page[-1].key}")
             return model.ExportResult(entries=entries, next_page_token=token)
         kind, key = kinds[kinds.index(kind) + 1], ""
     selection = workspace.visible._replace(after=after(key))
@@ -52,15 +54,15 @@ def export_records(workspace: Workspace, request: model.ExportRequest) -> model.
     return model.ExportResult(records=records, next_page_token=token)
 
 
-def _side_entries(workspace: Workspace, selection: Selection) -> tuple[model.SideEntry, ...]:
-    entries: list[model.SideEntry] = []
+def _fitting(entries: Iterable[Entry]) -> list[Entry]:
+    page: list[Entry] = []
     room = MAX_MESSAGE_BYTES
-    for entry in workspace.store.scan(selection):
+    for entry in entries:
         room -= len(entry.body.encode()) + 2000
-        if room < 0 and entries:
+        if room < 0 and page:
             break
-        entries.append(model.SideEntry(kind=entry.kind, key=entry.key, body=entry.body))
-    return tuple(entries)
+        page.append(entry)
+    return page
 
 
 def import_records(workspace: Workspace, request: model.ImportRequest) -> model.ImportResult:
@@ -126,7 +128,7 @@ def _filled(workspace: Workspace, given: MemoryRecord, held: bool) -> MemoryReco
         or owner_for(scope, workspace.writer),
     )
     try:
-        return complete(record, workspace.options.count_tokens)
+        return complete(seen_at(record, workspace.now), workspace.options.count_tokens)
     except InvalidArgument as error:
         raise type(error)(f"{error} (in the record {record.id!r})") from None
 
@@ -181,10 +183,11 @@ def checked_entry(given: model.SideEntry, namespace: str = model.DEFAULT_NAMESPA
             check_policy((settings := parse_settings(entry.body)).policy)
             for name in (*settings.archived_projects, settings.embedder):
                 check_name(name, "settings")
-        elif entry.kind == receipts.RECEIPT:
+        elif entry.kind == RECEIPT:
             receipts.check(values)
-        elif entry.kind == history.CHANGE:
+        elif entry.kind == CHANGE:
             history.check(entry)
+            entry = history.without_keepsake(entry)
     except (ValueError, TypeError, KeyError, RecursionError, MemoryProtocolError) as error:
         problem = error if isinstance(error, MemoryProtocolError) else "it is malformed"
         raise InvalidArgument(f"entries: {given.kind} {given.key!r}: {problem}") from None

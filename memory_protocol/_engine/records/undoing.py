@@ -3,104 +3,112 @@
 from __future__ import annotations
 
 from memory_protocol import model
-from memory_protocol._engine.records import history
-from memory_protocol._engine.records.history import Kept, fingerprint
-from memory_protocol._engine.records.supersession import stand_down, take_over
+from memory_protocol._engine.records import changes, history
+from memory_protocol._engine.records.changes import Step, fingerprint
+from memory_protocol._engine.records.committing import commit
+from memory_protocol._engine.records.supersession import line_from
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import Conflict, NotFound
-from memory_protocol.model import MemoryRecord
+from memory_protocol.model import MemoryRecord, to_json
 from memory_protocol.model._record import DERIVED, TEXT
 from memory_protocol.rules._derive import amended
 from memory_protocol.rules._salience import importance_in
 from memory_protocol.store._codec import decode_record
-from memory_protocol.store._entry import RECORD, Entry
+from memory_protocol.store._entry import RECORD
 
-# An undo leaves every other field as it is now.
 _WITH_THE_TEXT = (*TEXT, *DERIVED, "status", "updated_at", "consolidated", "sources", "receipt")
+_INCIDENTAL = ("usage", "consolidated", "faded", "aged_from")
+"""An adjustment may alter these in passing. If they have moved on since, they stay."""
 
 
 def undo(workspace: Workspace, request: model.UndoRequest) -> model.Change:
-    """Put back what a change replaced. The undo is itself a change, which its id can undo."""
-    entry = _change_to_undo(workspace, request.id)
-    kept, change = Kept.of(entry), history.as_change(entry)
-    id = change.record_id
-    before = kept.record_before(id)
-    if before and not kept.after:
-        undone = _bring_back(workspace, before)
-    else:
-        undone = _take_back(workspace, id, kept, before)
-    if not undone:
-        raise Conflict(
-            f"{id!r} changed again after that {kept.action}: undo the later change first, or take "
-            "the earlier text from `memp export`"
-        )
-    workspace.store.remove(entry)
-    return change
-
-
-def _change_to_undo(workspace: Workspace, id: str) -> Entry:
-    record_id, slash, _ = id.partition("/")
-    candidates = (
-        entry
-        for entry in history.visible_changes(workspace, record_id)
-        if (entry.key == id if slash else Kept.of(entry).action != "undo")
-    )
-    if latest := max(candidates, key=history.serial_of, default=None):
-        return latest
-    raise NotFound(f"there is no change to undo for {id!r:.240}" if id else "nothing to undo")
-
-
-def _bring_back(workspace: Workspace, deleted: MemoryRecord) -> bool:
-    store, successor = workspace.store, deleted.superseded_by
-    if successor and not store.get(workspace.namespace, RECORD, successor):
-        deleted = amended(deleted, superseded_by="")
-    if not store.insert(workspace.entry(deleted, workspace.vectors([deleted])[0])):
-        return False
-    history.keep(workspace, "undo", None, deleted)
-    take_over(workspace, deleted)
-    return True
-
-
-def _take_back(workspace: Workspace, id: str, kept: Kept, before: MemoryRecord | None) -> bool:
-    while entry := workspace.lookup(id):
-        current = decode_record(entry)
-        if before:
-            if not (restored := _restored(workspace, kept, before, current)):
-                return False
-        elif (fingerprint(current), fingerprint(current.revision)) == (kept.after, kept.proposal):
-            restored = None
+    """Put back what a change replaced. The undo is itself a change, which can be undone."""
+    while True:
+        step = _step_to_undo(workspace, request.id)
+        change = history.as_change(step)
+        entry = workspace.lookup(id := change.record_id)
+        if step.before and not step.kept.after:
+            is_possible = not workspace.store.get(workspace.namespace, RECORD, id)
+            restored: MemoryRecord | None = _brought_back(workspace, step, step.before)
+        elif entry and step.before:
+            restored = _restored(workspace, step, step.before, decode_record(entry))
+            is_possible = restored is not None
         else:
-            return False
-        if history.swap(workspace, entry, restored, keep_as="undo"):
-            if not restored:
-                stand_down(workspace, current)
-            return True
-    return False
+            current, restored = decode_record(entry) if entry else None, None
+            found = fingerprint(current), fingerprint(current and current.revision)
+            is_possible = found == (step.kept.after, step.kept.proposal)
+        if not is_possible:
+            raise Conflict(
+                f"{id!r} changed again after that {change.action}: undo the later change first, "
+                "or take the earlier text from `memp export`"
+            )
+        [vector] = workspace.vectors([restored]) if restored and not entry else [b""]
+        if commit(workspace, entry, restored, undoable=True, vector=vector, undoing=step):
+            return change
+
+
+def _step_to_undo(workspace: Workspace, id: str) -> Step:
+    """Undoing again goes further back. Once a record has no further to go, its undo is next."""
+    name, slash, _ = id.partition("/")
+    undone = None
+    for change in history.latest(workspace, name):
+        if change.id == id if slash else change.action != "undo":
+            return _step(workspace, change)
+        undone = undone or change
+    if undone and name and not slash:
+        return _step(workspace, undone)
+    if id:
+        raise NotFound(f"there is no change to undo for {id!r:.240}")
+    hint = f"; to take back the last undo, undo {undone.record_id!r}" if undone else ""
+    raise NotFound(f"nothing to undo{hint}")
+
+
+def _step(workspace: Workspace, change: model.Change) -> Step:
+    for step in changes.standing(workspace, change.record_id):
+        if step.entry.key == change.id:
+            return step
+    raise Conflict(f"the change {change.id!r} has just been undone")
+
+
+def _brought_back(workspace: Workspace, step: Step, deleted: MemoryRecord) -> MemoryRecord:
+    """It goes behind whatever has since taken the place of the records that it superseded."""
+    ids = [deleted.supersedes] if step.kept.older is None else step.kept.older
+    older = workspace.records(ids)
+    for successor in (*(record.superseded_by for record in older), deleted.superseded_by):
+        if workspace.lookup(successor):
+            return amended(deleted, superseded_by=successor)
+    return amended(deleted, superseded_by="")
 
 
 def _restored(
-    workspace: Workspace, kept: Kept, before: MemoryRecord, current: MemoryRecord
+    workspace: Workspace, step: Step, before: MemoryRecord, current: MemoryRecord
 ) -> MemoryRecord | None:
     """`current` without an update, or None if what the update wrote was since written over."""
+    kept = step.kept
     if (current.type, current.scope) != (before.type, before.scope):
         return None
     text, proposal = fingerprint(current), fingerprint(current.revision)
     approved = text == kept.proposal and not proposal
-    rewrote, proposed = fingerprint(before) != kept.after, bool(before.revision or kept.proposal)
     if not approved and (
-        (rewrote and text != kept.after) or (proposed and proposal != kept.proposal)
+        (step.rewrote and text != kept.after) or (step.proposed and proposal != kept.proposal)
     ):
         return None
-    revision = before.revision if proposed else current.revision
-    if not (rewrote or approved):
-        return amended(current, revision=revision, sources=before.sources)
-    sector = current.sector if current.sector_chosen else before.sector
-    return amended(
-        current,
-        **{name: getattr(before, name) for name in _WITH_THE_TEXT},
-        revision=revision,
-        archived=before.archived or current.archived,
-        faded=current.faded if current.archived else before.faded,
-        sector=sector,
-        importance=importance_in(current, sector, workspace.policy),
-    )
+    left = kept.left or {}
+    as_left = {name for name, value in left.items() if to_json(getattr(current, name)) == value}
+    fields = {name: getattr(before, name) for name in as_left}
+    fields["revision"] = before.revision if step.proposed else current.revision
+    if step.rewrote or approved:
+        sector = current.sector if current.sector_chosen else before.sector
+        fields |= {name: getattr(before, name) for name in _WITH_THE_TEXT}
+        fields |= {"sector": sector, "importance": importance_in(current, sector, workspace.policy)}
+        if before.archived and not current.archived and (approved or kept.left is None):
+            fields |= {"archived": True, "faded": before.faded}
+    elif step.is_adjustment and left.keys() - as_left - {*_INCIDENTAL}:
+        return None
+    elif step.proposed:
+        fields["sources"] = before.sources
+    if successor := fields.get("superseded_by"):
+        if current.id in (line := line_from(workspace, successor)):
+            return None
+        fields["superseded_by"] = successor if line else ""
+    return amended(current, **fields)

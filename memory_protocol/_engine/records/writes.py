@@ -1,27 +1,31 @@
-"""Record, Update, Delete, and the review of pending writes."""
+"""Record and Update."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from memory_protocol import model
-from memory_protocol._engine.records import history
+from memory_protocol._engine.records import erasing
+from memory_protocol._engine.records.changes import fingerprint
+from memory_protocol._engine.records.committing import commit
 from memory_protocol._engine.records.naming import insert_named
 from memory_protocol._engine.records.reads import proposal_in
 from memory_protocol._engine.records.receipts import insert_once
-from memory_protocol._engine.records.supersession import check_succession, stand_down, take_over
+from memory_protocol._engine.records.supersession import latest_of
 from memory_protocol._engine.workspace import Workspace
-from memory_protocol.errors import Conflict, FailedPrecondition
+from memory_protocol.errors import Conflict
 from memory_protocol.model import NEVER, UNDATED, MemoryRecord, Provenance, RecordStatus, Revision
 from memory_protocol.model._fields import fields_of
 from memory_protocol.model._record import FIELDS, TEXT
-from memory_protocol.rules._derive import amended, complete, text_of
+from memory_protocol.rules._derive import amended, complete, text_of, texts_of
 from memory_protocol.rules._ids import derive_id
 from memory_protocol.rules._limits import check_limits
-from memory_protocol.rules._salience import importance_for, importance_in
+from memory_protocol.rules._salience import importance_for, importance_in, is_ahead
 from memory_protocol.rules._visibility import owner_for
 from memory_protocol.store._codec import decode_record
+from memory_protocol.store._entry import Entry
 
 _GIVEN = (FIELDS.keys() & fields_of(model.RecordRequest)) - {"id"}
 
@@ -29,19 +33,17 @@ _GIVEN = (FIELDS.keys() & fields_of(model.RecordRequest)) - {"id"}
 def record(workspace: Workspace, request: model.RecordRequest) -> model.RecordResult:
     new, vector = draft(workspace, request)
     if request.supersedes:
-        check_succession(workspace, request.supersedes, new)
+        new = amended(new, supersedes=latest_of(workspace, request.supersedes, new))
     older: tuple[MemoryRecord, ...] = ()
     if request.suggest:
         from memory_protocol._engine.records.similar import similar_to
 
         older = similar_to(workspace, new.content, new.type, new.scope).may_supersede
+    insert = partial(commit, workspace, None, undoable=request.undoable, vector=vector)
     if request.idempotency_key:
-        stored, is_new = insert_once(workspace, new, vector, request.idempotency_key)
+        stored = insert_once(workspace, new, insert, request.idempotency_key)
     else:
-        stored, is_new = insert_named(workspace, new, vector), True
-    if request.undoable and is_new:
-        history.keep(workspace, "record", None, stored)
-    take_over(workspace, stored)
+        stored = insert_named(workspace, new, insert)
     return model.RecordResult(
         id=stored.id,
         status=stored.status,
@@ -81,95 +83,86 @@ def given_in(request: model.Request, names: Iterable[str]) -> dict[str, Any]:
 
 
 def update_record(workspace: Workspace, request: model.UpdateRecordRequest) -> model.RecordResult:
+    while not (result := try_update(workspace, workspace.find(request.id), request)):
+        pass
+    return result
+
+
+def try_update(
+    workspace: Workspace, entry: Entry, request: model.UpdateRecordRequest
+) -> model.RecordResult | None:
+    """Update the record as it is in `entry`; None if another writer got in first."""
     held = request.review or workspace.options.review
-    while True:
-        entry = workspace.find(request.id)
-        before = decode_record(entry)
-        if held and before.revision and request.expected_version:
-            if request.expected_version != proposal_in(workspace, before).version:
-                raise Conflict(
-                    f"another update to {before.id!r} waits for review: "
-                    "to replace it, leave expected_version out"
-                )
-        elif request.expected_version not in ("", before.version):
-            raise Conflict(f"{before.id!r} changed since you read it: get it again, then update")
-        base = before.revision if held and before.revision else before
-        revision = Revision(
-            **text_of(base) | given_in(request, TEXT),
-            proposed_at=workspace.now,
-            proposed_by=workspace.writer.writer,
-        )
-        if before.status == RecordStatus.PENDING:
-            # An import under review can bring a revision, which Approve would put over this text.
-            after = revised(workspace, amended(before, revision=None), revision)
-        elif held:
-            check_limits(after := amended(before, revision=revision))
-        else:
-            after = revised(workspace, before, revision)
-        if history.swap(workspace, entry, after, "update" if request.undoable else None):
-            status = RecordStatus.PENDING if held else after.status
-            return model.RecordResult(id=after.id, status=status, version=after.version)
+    before = decode_record(entry)
+    if held and before.revision and request.expected_version:
+        if request.expected_version != proposal_in(workspace, before).version:
+            raise Conflict(
+                f"another update to {before.id!r} waits for review: "
+                "to replace it, leave expected_version out"
+            )
+    elif request.expected_version not in ("", before.version):
+        raise Conflict(f"{before.id!r} changed since you read it: get it again, then update")
+    base = before.revision if held and before.revision and not is_overtaken(before) else before
+    revision = Revision(
+        **text_of(base) | given_in(request, TEXT),
+        proposed_at=workspace.now,
+        proposed_by=workspace.writer.writer,
+        base=fingerprint(before),
+    )
+    if before.status == RecordStatus.PENDING:
+        # An import under review can bring a revision, which Approve would put over this text.
+        after = revised(workspace, amended(before, revision=None), revision)
+    elif held:
+        check_limits(after := amended(before, revision=revision))
+    else:
+        after = revised(workspace, before, revision)
+    if not rewrite(workspace, entry, after, undoable=request.undoable):
+        return None
+    status = RecordStatus.PENDING if held else after.status
+    return model.RecordResult(id=after.id, status=status, version=after.version)
+
+
+def rewrite(workspace: Workspace, entry: Entry, after: MemoryRecord, *, undoable: bool) -> bool:
+    """Commit a record with new text. Unless that is undoable, the old text is erased."""
+    before = decode_record(entry)
+    loses_text = not {*texts_of(before)} <= {"", *texts_of(after)} or (
+        before.revision not in (None, after.revision)
+    )
+    erasure = erasing.of_text(workspace, before, after) if loses_text and not undoable else None
+    return commit(workspace, entry, after, undoable=undoable, erasure=erasure)
 
 
 def revised(workspace: Workspace, record: MemoryRecord, revision: Revision) -> MemoryRecord:
-    """`record` with new text. New text is live again, and is classified and slept on afresh."""
+    """`record` with new text. New content is live again, and is classified afresh."""
+    now, last = workspace.now, record.updated_at
     after = amended(
         record,
         **text_of(revision),
-        updated_at=max(workspace.now, record.updated_at),
-        archived=False,
-        faded=False,
+        updated_at=max(now, record.created_at if is_ahead(last, now) else last),
+        aged_from=None,
         consolidated=False,
     )
     after = complete(after, workspace.options.count_tokens)
-    if record.sector_chosen or after.content == record.content:
+    if after.content == record.content:
+        return after
+    after = amended(after, archived=False, faded=False)
+    if record.sector_chosen:
         return after
     sector = workspace.classify(after.content, workspace.vectors([after])[0])
     return amended(after, sector=sector, importance=importance_in(record, sector, workspace.policy))
 
 
-def delete_record(workspace: Workspace, request: model.DeleteRecordRequest) -> model.DeleteResult:
-    keep_as = "delete" if request.undoable else None
-    # A record that was deleted undoably is gone but for its history, which this can still erase.
-    if not (keep_as or workspace.lookup(request.id)) and history.forget(workspace, request.id):
-        return model.DeleteResult()
-    while not history.swap(workspace, entry := workspace.find(request.id), None, keep_as):
-        pass
-    if not request.undoable:
-        history.forget(workspace, entry.key)
-    stand_down(workspace, decode_record(entry))
-    return model.DeleteResult()
+def is_overtaken(record: MemoryRecord) -> bool:
+    """Whether the record has been edited since its pending revision was proposed."""
+    if not (revision := record.revision):
+        return False
+    if revision.base:
+        return revision.base != fingerprint(record)
+    return record.updated_at > revision.proposed_at
 
 
-def approve_record(workspace: Workspace, request: model.ApproveRecordRequest) -> model.RecordResult:
-    def approve(record: MemoryRecord) -> MemoryRecord:
-        if request.expected_version and (
-            request.expected_version != proposal_in(workspace, record).version
-        ):
-            raise Conflict(f"{record.id!r} changed since you read it: read it again, then decide")
-        if record.revision:
-            record = revised(workspace, amended(record, revision=None), record.revision)
-        if record.status == RecordStatus.PENDING:
-            record = amended(record, status=RecordStatus.CANONICAL)
-        return record
+def __getattr__(name: str) -> Any:
+    """The provider's table still looks here for Delete, Approve and Reject."""
+    from memory_protocol._engine.records import deleting, reviewing
 
-    was_pending = decode_record(workspace.find(request.id)).status == RecordStatus.PENDING
-    approved = workspace.amend(request.id, approve)
-    if was_pending:
-        take_over(workspace, approved)
-    return model.RecordResult(id=approved.id, version=approved.version)
-
-
-def reject_record(workspace: Workspace, request: model.RejectRecordRequest) -> model.DeleteResult:
-    while True:
-        entry = workspace.find(request.id)
-        before = decode_record(entry)
-        if before.status == RecordStatus.PENDING:
-            after = None
-        elif before.revision:
-            after = amended(before, revision=None)
-        else:
-            raise FailedPrecondition(f"{before.id!r} is not pending; to remove it, delete it")
-        if history.swap(workspace, entry, after, None):
-            history.forget_rejected(workspace, before)
-            return model.DeleteResult()
+    return getattr(deleting if name == "delete_record" else reviewing, name)

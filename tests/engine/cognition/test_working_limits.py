@@ -4,6 +4,7 @@ import pytest
 
 from memory_protocol import Caller, Memory, open_provider
 from memory_protocol._engine.cognition.working import MAX_BYTES, MAX_SESSIONS
+from memory_protocol.model import HoldRequest
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def test_the_namespace_that_holds_the_most_bytes_pays_for_them(session):
     session("modest").hold("kept")
     greedy, text = [session("greedy", f"s{n}") for n in range(30)], "x" * 1_000_000
     for memory in greedy * 3:
-        memory.hold(text)
+        memory.provider.hold(HoldRequest(namespace="greedy", caller=memory.caller, content=text))
     held = sum(len(item.content) for memory in greedy for item in memory.held())
     assert 0.9 * MAX_BYTES < held <= MAX_BYTES
     assert greedy[-1].held()

@@ -76,6 +76,7 @@ def reopen(request, tmp_path, clock, memp_home):
 @pytest.mark.parametrize("status", model.RecordStatus)
 def test_import_and_export(reopen, status):
     fixed = {"id": "odd", "scope": model.MemoryScope.PROJECT, "status": status}
+    fixed["updated_at"] = datetime(2062, 1, 1, tzinfo=UTC)  # Or there would be no `aged_from`.
     record = complete(model.MemoryRecord(**values(STORED) | fixed))
     reopen().load([record])
     assert stored(reopen().get("odd")) == stored(record)

@@ -1,8 +1,9 @@
 """The text of a lesson, and how to tell that nobody has touched it since sleep wrote it."""
 
+import re
 from collections.abc import Sequence
 
-from memory_protocol._engine.cognition.excerpts import excerpt
+from memory_protocol._engine.records.excerpts import excerpt, headline
 from memory_protocol._engine.workspace import Summarizer
 from memory_protocol._support.log import warn
 from memory_protocol.model import MemoryRecord, Revision
@@ -15,6 +16,12 @@ _QUOTE_CHARACTERS = 240
 _SUMMARY_CHARACTERS = 4000
 _LINKED = 12
 _SOURCES = "\n\nSources: "
+OWN_WORDS = frozenset({"lesson", "seen", "times", "often", "used", "also", "more", "sources"})
+"""A lesson has these from no episode."""
+
+
+def title_for(first: MemoryRecord) -> str:
+    return f"Lesson: {headline(first)}"
 
 
 def shown_of(sources: Sequence[str], count: int = _LINKED) -> Sequence[str]:
@@ -28,15 +35,26 @@ def extracted(episodes: Sequence[MemoryRecord], total: int) -> str:
     for episode in episodes:
         by_quote.setdefault(excerpt(episode.content, _QUOTE_CHARACTERS), episode)
     quotes = shown_of(list(by_quote), _QUOTED)
-    lines = [f"- {_link(by_quote[quote])}{_date(by_quote[quote])}: {quote}" for quote in quotes]
+    lines = [f"- {_link(by_quote[quote].id)}{_date(by_quote[quote])}: {quote}" for quote in quotes]
     quoted = {by_quote[quote].id for quote in quotes}
     if others := [episode for episode in episodes if episode.id not in quoted]:
         lines.append(f"Also: {_links(others, total - len(quoted))}")
-    return "\n\n".join([f"Seen {total} times:" if total > 1 else "Often used:", *lines])
+    return "\n\n".join([_opening(total), *lines])
 
 
 def summarized(prose: str, episodes: Sequence[MemoryRecord], total: int) -> str:
     return f"{prose}{_SOURCES}{_links(episodes, total)}"
+
+
+def without_source(content: str, id: str, total: int) -> str:
+    """`content` less the quotation of one episode and the links to it. `total` others are left."""
+    if not id:
+        return content
+    link = re.escape(_link(id))
+    content = re.sub(
+        rf"(?m)\n*^- {link}.*|{link}, |(?:, |\n*^(?:Also|Sources): )?{link}", "", content
+    )
+    return re.sub(r"\ASeen \d+ times:", _opening(total), content)
 
 
 def prose_of(content: str) -> str:
@@ -65,13 +83,17 @@ def how_written(lesson: MemoryRecord) -> str:
     return next((how for how in (EXTRACTED, SUMMARIZED) if seal(how, text) == lesson.receipt), "")
 
 
+def _opening(total: int) -> str:
+    return f"Seen {total} times:" if total > 1 else "Often used:"
+
+
 def _links(episodes: Sequence[MemoryRecord], total: int) -> str:
     more = f" and {total - len(episodes)} more" if total > len(episodes) else ""
-    return ", ".join(map(_link, episodes)) + more
+    return ", ".join(_link(episode.id) for episode in episodes) + more
 
 
-def _link(episode: MemoryRecord) -> str:
-    return f"[[{slugify(episode.id) or episode.id}]]"
+def _link(id: str) -> str:
+    return f"[[{slugify(id) or id}]]"
 
 
 def _date(episode: MemoryRecord) -> str:
