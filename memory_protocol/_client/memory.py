@@ -241,7 +241,10 @@ class Memory:
         Pass the version from `list(status="pending")` to approve only the text that you read.
         """
         request = self._request(
-            model.ApproveRecordRequest, id=id, expected_version=expected_version
+            model.ApproveRecordRequest,
+            id=id,
+            expected_version=expected_version,
+            undoable=self._undoable,
         )
         return self._calls.approve_record(request)
 
@@ -435,6 +438,7 @@ class Memory:
             pinned=pinned,
             archived=archived,
             superseded_by=superseded_by,
+            undoable=self._undoable,
         )
         return self._calls.adjust(request)
 
@@ -484,7 +488,9 @@ class Memory:
     ) -> model.RecordResult:
         """Turn an item of working memory into a record."""
         fields = {"id": id, "type": type, "scope": _scope(type, scope), "sector": _chosen(sector)}
-        request = self._request(model.PromoteRequest, review=self._review, **fields)
+        request = self._request(
+            model.PromoteRequest, review=self._review, undoable=self._undoable, **fields
+        )
         return self._calls.promote(request)
 
     def sleep(

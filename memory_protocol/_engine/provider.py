@@ -13,6 +13,7 @@ from memory_protocol import model
 from memory_protocol._engine.checked_store import checked
 from memory_protocol._engine.cognition.working import WorkingMemory
 from memory_protocol._engine.recall.pipeline import DEFAULT_BUDGET
+from memory_protocol._engine.records.kinds import UNFINISHED
 from memory_protocol._engine.semantic.catch_up import embed_missing
 from memory_protocol._engine.workspace import Options, Summarizer, Workspace
 from memory_protocol._protocol.operations import Operation, Role
@@ -33,20 +34,17 @@ Clock = Callable[[], datetime]
 # Each operation is a function of its name, `(workspace, request)`, in one of these modules.
 _ANSWERED_IN = {
     "recall.pipeline": ("recall",),
+    "records.deleting": ("delete_record",),
     "records.history": ("list_changes",),
     "records.links": ("list_links",),
     "records.projects": ("move_project",),
     "records.reads": ("get_record", "get_status", "list_records"),
+    "records.reviewing": ("approve_record", "reject_record"),
     "records.similar": ("find_similar",),
     "records.transfer": ("export_records", "import_records"),
     "records.undoing": ("undo",),
-    "records.writes": (
-        "approve_record",
-        "delete_record",
-        "record",
-        "reject_record",
-        "update_record",
-    ),
+    "records.unfinished": ("finish",),
+    "records.writes": ("record", "update_record"),
     "cognition.archiving": ("purge",),
     "cognition.clusters": ("crystallize", "list_clusters"),
     "cognition.markers": ("timeline",),
@@ -183,4 +181,7 @@ class StoreProvider(Relay):
             raise InvalidArgument("clock must return a datetime with a time zone")
         if not page_token:  # A refresh may look over the whole store.
             self._checked_store.refresh(namespace)
-        return Workspace(self._checked_store, self._options, namespace, caller, now)
+        workspace = Workspace(self._checked_store, self._options, namespace, caller, now)
+        if notes := workspace.store.get(namespace, UNFINISHED, UNFINISHED):
+            _answer("finish")(workspace, notes)
+        return workspace
