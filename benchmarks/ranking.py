@@ -46,12 +46,16 @@ def changes(data: Path, semantic: bool) -> Samples:
                 kind, current = question.get("kind", "tastes and goals"), set(question["current"])
                 known = current | set(question["stale"])
                 ranked = [id for id in recalled(memory, question, 4000) if id in known]
-                shown = known.intersection(recalled(memory, question, corpus.budget))
-                if kind == "past":
-                    yield "past: the answer is shown", bool(shown)
-                    continue
                 yield f"{kind}: the wrong record is first", bool(set(ranked[:1]) - current)
-                yield f"{kind}: it is shown alone", bool(shown) and current.isdisjoint(shown)
+                shown = {"recall": known.intersection(recalled(memory, question, corpus.budget))}
+                if hasattr(memory, "context"):
+                    text = str(memory.context(question["text"], token_budget=corpus.budget))
+                    shown["context"] = {id for id in known if memory.get(id).content in text}
+                for name, ids in shown.items():
+                    if kind == "past":
+                        yield f"past: {name} has the answer", bool(ids)
+                    else:
+                        yield f"{kind}: {name} has it alone", bool(ids) and current.isdisjoint(ids)
 
 
 def offers(data: Path, semantic: bool) -> Samples:

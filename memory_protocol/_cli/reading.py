@@ -1,13 +1,22 @@
 """`recall`, `get`, `list` and `links`. None of them changes anything."""
 
 import sys
+from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 import click
 
 from memory_protocol._cli.display import Column, facts, styled, table
+from memory_protocol._cli.metadata import metadata_option
 from memory_protocol._cli.opening import open_memory
-from memory_protocol._cli.options import as_typed, budget_option, moment, one_of, settings
+from memory_protocol._cli.options import (
+    as_typed,
+    budget_option,
+    moment,
+    one_of,
+    settings,
+)
 from memory_protocol._cli.output import (
     counted,
     local_day,
@@ -31,6 +40,7 @@ from memory_protocol.model import (
     Score,
     Sector,
 )
+from memory_protocol.model._record import TEXT
 
 _GIST_CHARACTERS = 160
 
@@ -51,6 +61,7 @@ _tags = click.option(
 @_types
 @_scopes
 @_tags
+@metadata_option("Only with all these keys and values.")
 @click.option("--sector", "sectors", type=one_of(Sector), multiple=True, help="Only these sectors.")
 @click.option("--since", type=moment, metavar="DATE", help="Only created at or after this.")
 @click.option("--until", type=moment, metavar="DATE", help="Only created before this.")
@@ -77,7 +88,7 @@ def recall(query: tuple[str, ...], budget: int, **filters: Any) -> None:
             return print_json(result)
         budget = budget or memory.provider.get_capabilities().default_token_budget
         if not (result.records or result.left_out_count):
-            return note(why_empty(memory))
+            return note(_in_the_archive(result) if result.archived else why_empty(memory))
     for record in result.records:
         details = [
             record.type,
@@ -91,15 +102,23 @@ def recall(query: tuple[str, ...], budget: int, **filters: Any) -> None:
         if record.title not in ("", record.id) and not record.content.startswith(record.title):
             styled((one_line(record.title), "bold"))
         styled(record.content.strip("\n"), "\n")
-    return _sum_up(result, budget)
+    return _sum_up(result, budget, 0)
 
 
-def _sum_up(result: RecallResult, budget: int) -> None:
+def _sum_up(result: RecallResult, budget: int, limit: int) -> None:
     note(f"{counted(len(result.records), 'record')}, {result.tokens:,} of {budget:,} tokens.")
     if result.left_out_count:
         sized = [f"{record.id} ({counted(record.tokens, 'token')})" for record in result.left_out]
         named = some_of(sized, result.left_out_count)
-        note(f"Left out for lack of room: {named}. Raise --budget to see them.")
+        larger = "--limit" if len(result.records) == limit > 0 else "--budget"
+        note(f"Left out for lack of room: {named}. Raise {larger} to see them.")
+    if result.archived:
+        note(_in_the_archive(result))
+
+
+def _in_the_archive(result: RecallResult) -> str:
+    named = ", ".join(record.id for record in result.archived)
+    return f"The best match is archived: {named}. Add --archived to see it."
 
 
 def _reasons(score: Score) -> str:
@@ -110,7 +129,8 @@ def _reasons(score: Score) -> str:
     reasons += [f"{name} x{value:.2f}" for name, value in factors.items() if value != 1]
     reasons.append(f"weight x{score.weight:.2f}")
     matched = f"; matched {', '.join(score.terms)}" if score.terms else ""
-    return f"score {score.total:.2f}: {', '.join(reasons)}{matched}"
+    changed = f"; may be changed by {score.changed_by}" if score.changed_by else ""
+    return f"score {score.total:.2f}: {', '.join(reasons)}{matched}{changed}"
 
 
 @click.command()
@@ -149,6 +169,8 @@ def _show(record: MemoryRecord) -> None:
             ("updated", local_time(record.updated_at) if edited else ""),
             ("tokens", record.tokens),
             ("version", record.version),
+            ("expires", _spelled(record.expires_at)),
+            ("metadata", _spelled(record.metadata)),
             ("payload", record.payload),
         ]
     )
@@ -156,19 +178,28 @@ def _show(record: MemoryRecord) -> None:
     if revision := record.revision:
         styled((f"\nProposed on {local_time(revision.proposed_at)}, pending review:", "yellow"))
         changed = [
-            (name, ", ".join(value) if isinstance(value, tuple) else value)
-            for name in ("title", "summary", "tags", "payload")
-            if (value := getattr(revision, name)) != getattr(record, name)
+            (name, _spelled(value))
+            for name in TEXT
+            if name != "content" and (value := getattr(revision, name)) != getattr(record, name)
         ]
         if changed:
             facts((name, value or "(cleared)") for name, value in changed)
         styled(revision.content.strip("\n"))
 
 
+def _spelled(value: Any) -> str:
+    if isinstance(value, Mapping):
+        value = tuple(f"{key}={text}" for key, text in value.items())
+    if isinstance(value, datetime):
+        return local_time(value)
+    return ", ".join(value) if isinstance(value, tuple) else value or ""
+
+
 @click.command("list")
 @_types
 @_scopes
 @_tags
+@metadata_option("Only with all these keys and values.")
 @click.option("--pending", is_flag=True, help="Only what waits for review.")
 @click.option("--names-only", is_flag=True, help="Only the ids, one a line.")
 def list_(pending: bool, names_only: bool, **filters: Any) -> None:

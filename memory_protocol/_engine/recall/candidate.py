@@ -9,9 +9,10 @@ from memory_protocol.store._entry import Card
 class Candidate:
     """Each step of Recall fills in its own parts. `Score` says what they mean."""
 
-    text = vector = context = date = link = total = relevance = 0.0
+    text = vector = context = date = link = total = relevance = significance = 0.0
     label = files = weight = 1.0
-    via = ""
+    via = changed_by = ""
+    is_turn = False
     query_terms: Collection[str] = ()
 
     def __init__(self, card: Card) -> None:
@@ -36,6 +37,8 @@ class Candidate:
             files=self.files,
             weight=self.weight,
             terms=tuple(term for term in self.query_terms if term in self.card.terms),
+            changed_by=self.changed_by,
+            significance=self.significance,
         )
 
 

@@ -2,54 +2,70 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from itertools import compress
+from typing import TYPE_CHECKING, NamedTuple
 
 from memory_protocol._engine.recall.candidate import Candidate, Candidates
 from memory_protocol._engine.recall.dates import Period, periods_in
 from memory_protocol._engine.recall.related import widened
 from memory_protocol._engine.recall.strict import keep_strong
+from memory_protocol._engine.recall.times import written_in
 from memory_protocol._engine.semantic.catch_up import embed_missing
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import FailedPrecondition, SourceUnavailable
 from memory_protocol.model import RecallRequest
-from memory_protocol.rules._terms import query_families, query_terms
-from memory_protocol.store._entry import Card, Selection
-from memory_protocol.store._matches import TermStatistics, VectorMatches
+from memory_protocol.rules._terms import index_terms, query_families, query_terms
+from memory_protocol.store._entry import Card, Selection, State
+from memory_protocol.store._matches import TermStatistics, TextMatches, VectorMatches
+
+if TYPE_CHECKING:
+    from memory_protocol._engine.semantic.embeddings import Embeddings
 
 _READ_CHARACTERS = 20_000
 _SOUGHT_TERMS = 256
 _FAMILY_EMPHASIS = 0.9
+_NOTES_BESIDE_TURNS = 30
 # A long record's vector sums up more words than a query can share with it.
 _VECTOR_SHARE, _LONG_VECTOR_SHARE = 0.4, 0.5
 _LONG_TERMS = 60
 _LEAST_COSINE = 0.15
 # With only these beside a date, a query asks for everything from that time.
-_NO_TOPIC = frozenset(query_terms("anything everything happened going work worked show tell list"))
+_NO_TOPIC = frozenset(
+    query_terms(
+        "anything everything happened going work worked show tell list new changed edited updated "
+        "modified added written saved notes"
+    )
+)
+_NO_TOPIC_TEXT_SHARE = 0.25
 
 
 class Matches(NamedTuple):
+    query: str
     candidates: Candidates
     terms: frozenset[str]
+    families: frozenset[str]
+    emphasis: Mapping[str, float]
+    """All that was sought: terms, families and related words."""
+    statistics: TermStatistics
     periods: list[Period]
-    population: int
-    """How many records the candidates were picked from."""
 
 
 def matches_for(workspace: Workspace, selection: Selection, request: RecallRequest) -> Matches:
     query = _readable(request.query)
-    terms = query_terms(query)
-    del terms[_SOUGHT_TERMS // 2 : max(len(terms), _SOUGHT_TERMS) - _SOUGHT_TERMS // 2]
-    families = query_families(query)[:_SOUGHT_TERMS]
+    terms, families = _both_ends(query_terms(query)), _both_ends(query_families(query))
     emphasis = dict.fromkeys(families, _FAMILY_EMPHASIS) | widened(terms)
-    cards, statistics = workspace.store.search_text(selection, emphasis)
+    cards, statistics = _search(workspace, selection, emphasis)
     periods, undated = periods_in(query, workspace.local_now)
-    dated = [card for period in periods for card in _written_in(workspace, selection, period)]
-    nearest = _nearest(workspace, selection, query)
+    dated = [card for period in periods for card in written_in(workspace, selection, period)]
+    names_only_a_time = bool(dated) and _NO_TOPIC.issuperset(query_terms(undated))
+    nearest = None if names_only_a_time else _nearest(workspace, selection, query)
 
     candidates = Candidates()
     is_long = statistics.total_length > _LONG_TERMS * statistics.records
     vector_share = (_LONG_VECTOR_SHARE if is_long else _VECTOR_SHARE) if nearest else 0.0
-    _add_text(candidates, [*cards, *dated], terms + families, statistics, 1 - vector_share)
+    text_share = _NO_TOPIC_TEXT_SHARE if names_only_a_time else 1 - vector_share
+    _add_text(candidates, [*cards, *dated], terms + families, statistics, text_share)
     if nearest:
         _add_vectors(candidates, nearest, vector_share)
     if request.strict:
@@ -57,10 +73,22 @@ def matches_for(workspace: Workspace, selection: Selection, request: RecallReque
             card.key: cosine for card, cosine in zip(nearest.cards, nearest.cosines, strict=True)
         }
         keep_strong(candidates, emphasis, statistics, cosines)
-    elif dated and _NO_TOPIC.issuperset(query_terms(undated)):
+    elif names_only_a_time:
         for card in dated:
             candidates.of(card)
-    return Matches(candidates, frozenset(terms), periods, statistics.records)
+    return Matches(
+        query, candidates, frozenset(terms), frozenset(families), emphasis, statistics, periods
+    )
+
+
+def _search(workspace: Workspace, selection: Selection, terms: Mapping[str, float]) -> TextMatches:
+    """If turns fill the list, the best notes are sought as well."""
+    cards, statistics = workspace.store.search_text(selection, terms)
+    if len(cards) == selection.limit and any(card.state == State.TURN for card in cards):
+        states = tuple(state for state in selection.states or () if state != State.TURN)
+        notes = selection._replace(states=states, limit=_NOTES_BESIDE_TURNS)
+        cards = [*cards, *workspace.store.search_text(notes, terms).cards]
+    return TextMatches(cards, statistics)
 
 
 def _add_text(
@@ -95,11 +123,9 @@ def _add_vectors(candidates: Candidates, nearest: VectorMatches, share: float) -
             candidates.of(card).vector = share * (cosine - mean) / lead
 
 
-def _written_in(workspace: Workspace, selection: Selection, period: Period) -> list[Card]:
-    since, until = max(period.start, selection.since), min(period.end, selection.until)
-    return workspace.store.cards(
-        selection._replace(since=since, until=until, by_time=True, descending=True)
-    )
+def _both_ends(terms: list[str]) -> list[str]:
+    half = _SOUGHT_TERMS // 2
+    return terms if len(terms) <= _SOUGHT_TERMS else terms[:half] + terms[-half:]
 
 
 def _readable(query: str) -> str:
@@ -110,9 +136,20 @@ def _readable(query: str) -> str:
 
 def _nearest(workspace: Workspace, selection: Selection, query: str) -> VectorMatches | None:
     embeddings = workspace.options.embeddings
-    if not (embeddings and workspace.embedder):
+    if not (embeddings and embeddings.understands(index_terms(query)) and workspace.embedder):
         return None
     [vector] = embeddings.vectors([query])
+    cards, cosines, mean, missing = _search_vectors(workspace, selection, embeddings, vector)
+    trusted = [embeddings.understands(card.terms) for card in cards]
+    if cards and not any(trusted):
+        return None
+    return VectorMatches([*compress(cards, trusted)], [*compress(cosines, trusted)], mean, missing)
+
+
+def _search_vectors(
+    workspace: Workspace, selection: Selection, embeddings: Embeddings, vector: bytes
+) -> VectorMatches:
+    """Records that lack a vector get theirs first."""
     nearest = workspace.store.search_vectors(selection, workspace.embedder, vector)
     if not nearest.missing:
         return nearest

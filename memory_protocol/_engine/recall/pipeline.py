@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import inf
+from typing import NamedTuple
 
+from memory_protocol._engine.recall.archive import better_archived, drop_weak_faded
 from memory_protocol._engine.recall.candidate import Candidate
+from memory_protocol._engine.recall.changes import with_changes
 from memory_protocol._engine.recall.fuse import matches_for
 from memory_protocol._engine.recall.packing import pack_fairly
 from memory_protocol._engine.recall.spread import spread
+from memory_protocol._engine.recall.turns import notes_among_turns
 from memory_protocol._engine.recall.weigh import by_relevance, by_weight, heaviest
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import InvalidArgument
@@ -22,8 +26,8 @@ from memory_protocol.rules._limits import (
 )
 from memory_protocol.rules._salience import salience_at
 from memory_protocol.rules._tokens import pack
-from memory_protocol.store._card import TAG
-from memory_protocol.store._entry import Selection, State
+from memory_protocol.store._card import labels_for
+from memory_protocol.store._entry import Card, Selection, State
 
 DEFAULT_BUDGET = 2000
 # The second list is ranked only when the first leaves the budget unspent.
@@ -35,30 +39,42 @@ def recall(workspace: Workspace, request: RecallRequest) -> RecallResult:
     if len(request.query.encode()) > MAX_CONTENT_BYTES:
         raise InvalidArgument(f"query is over {MAX_CONTENT_BYTES:,} bytes (1 MiB)")
     budget = request.token_budget or DEFAULT_BUDGET
-    selection = _selection(workspace, request)
     has_query = bool(request.query.strip())
+    selection = _selection(workspace, request, has_query)
     rank = _rank_for_query if has_query else _rank_by_weight
     for length in _LIST_LENGTHS:
-        ranked = rank(workspace, selection._replace(limit=length), request)
+        ranked, archived = rank(workspace, selection._replace(limit=length), request)
         taken, left_out = (pack if has_query else pack_fairly)(ranked, budget)
+        if request.limit and len(taken) >= request.limit:
+            kept = set(taken := taken[: request.limit])
+            left_out = [candidate for candidate in ranked if candidate not in kept]
+            break
         if len(ranked) < length or _is_spent(budget, taken, ranked):
             break
     _rate(taken, ranked[0].total if ranked and has_query else None)
-    return _result(workspace, request, budget, taken, left_out)
+    return _result(workspace, request, budget, taken, left_out, archived)
 
 
-def _rank_for_query(
-    workspace: Workspace, selection: Selection, request: RecallRequest
-) -> list[Candidate]:
+class _Ranking(NamedTuple):
+    ranked: list[Candidate]
+    archived: Sequence[Card] = ()
+
+
+def _rank_for_query(workspace: Workspace, selection: Selection, request: RecallRequest) -> _Ranking:
     matches = matches_for(workspace, selection, request)
     spread(workspace, selection, matches, request.strict)
-    return by_relevance(workspace, selection, matches.candidates, request.files_touched)
+    if not request.include_archived:
+        drop_weak_faded(matches)
+    ranked = by_relevance(workspace, selection, matches.candidates, request.files_touched)
+    ranked = with_changes(workspace, selection, matches, notes_among_turns(ranked), request.strict)
+    if request.strict or request.include_archived:
+        return _Ranking(ranked)
+    return _Ranking(ranked, better_archived(workspace, selection, matches, ranked))
 
 
-def _rank_by_weight(
-    workspace: Workspace, selection: Selection, request: RecallRequest
-) -> list[Candidate]:
-    return by_weight(workspace, selection, heaviest(workspace, selection), request.files_touched)
+def _rank_by_weight(workspace: Workspace, selection: Selection, request: RecallRequest) -> _Ranking:
+    candidates = heaviest(workspace, selection)
+    return _Ranking(by_weight(workspace, selection, candidates, request.files_touched))
 
 
 def _is_spent(budget: int, taken: Sequence[Candidate], ranked: Sequence[Candidate]) -> bool:
@@ -75,19 +91,23 @@ def _rate(taken: Sequence[Candidate], best: float | None) -> None:
         candidate.relevance = relevance
 
 
-def _selection(workspace: Workspace, request: RecallRequest) -> Selection:
+def _selection(workspace: Workspace, request: RecallRequest, has_query: bool) -> Selection:
     check_tags(request.tags)
     states = [State.CANONICAL]
+    if has_query or request.tags:
+        states.append(State.TURN)
+    if has_query or request.include_archived:
+        states.append(State.FADED)
     if request.include_pending:
         states.append(State.PENDING)
     if request.include_archived:
         states.append(State.ARCHIVED)
-    return workspace.visible._replace(
+    return workspace.live._replace(
         states=tuple(states),
         types=request.types or None,
         scopes=request.scopes or None,
         sectors=request.sectors or None,
-        labels=tuple(TAG + tag for tag in request.tags),
+        labels=labels_for(request.tags, request.metadata),
         since=request.since.timestamp() if request.since else -inf,
         until=request.until.timestamp() if request.until else inf,
     )
@@ -99,11 +119,14 @@ def _result(
     budget: int,
     taken: list[Candidate],
     left_out: list[Candidate],
+    archived: Sequence[Card],
 ) -> RecallResult:
     chosen = {candidate.card.key: candidate for candidate in taken}
     fitting, mentions, room = list[MemoryRecord](), list[LeftOut](), MAX_MESSAGE_BYTES
     cards = [candidate.card for candidate in (*taken, *left_out[:_NAMED_LEFT_OUT])]
     for record in workspace.each_record(cards):
+        if workspace.has_expired(record):
+            continue
         if candidate := chosen.get(record.id):
             record = amended(
                 record,
@@ -125,6 +148,7 @@ def _result(
         records=tuple(fitting),
         left_out=tuple(mentions),
         left_out_count=len(taken) + len(left_out) - len(fitting),
+        archived=tuple(map(_mention, workspace.each_record(archived))),
     )
 
 

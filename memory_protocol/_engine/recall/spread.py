@@ -2,46 +2,34 @@
 
 from __future__ import annotations
 
-from math import exp
-
-from memory_protocol._engine.recall.bursts import LONGEST_TOKENS, add_context
+from memory_protocol._engine.recall.bursts import Bursts
 from memory_protocol._engine.recall.candidate import Candidates
-from memory_protocol._engine.recall.dates import Period
 from memory_protocol._engine.recall.fuse import Matches
+from memory_protocol._engine.recall.times import nearness
+from memory_protocol._engine.recall.turns import speakers_in, weigh_turns
 from memory_protocol._engine.records.links import resolve_links
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.store._entry import Selection
 
 _DATE_GAIN = 0.4
-_LATE_REPORT_SECONDS = 7 * 86_400
-_LABEL_FACTOR = 1.9
 _LINK_SOURCES = 10
-_ASKING_FACTOR = 0.88
 _LINKS_A_HOP = 100
 
 
 def spread(workspace: Workspace, selection: Selection, matches: Matches, strict: bool) -> None:
     candidates = matches.candidates
+    bursts = Bursts(workspace, selection, candidates)
+    has_labels = any(seed.lead for seed in bursts.seeds)
+    speakers = speakers_in(bursts.runs) if has_labels else set()
     if not strict:
-        add_context(workspace, selection, candidates, matches.population)
-    for candidate in candidates.values():
-        card = candidate.card
-        if matches.periods:
-            candidate.date = _DATE_GAIN * max(_nearness(card.created, p) for p in matches.periods)
-        if card.asks and card.tokens <= LONGEST_TOKENS:  # More likely the question than the answer.
-            candidate.text *= _ASKING_FACTOR
-            candidate.vector *= _ASKING_FACTOR
-        if card.lead and matches.terms.issuperset(card.lead.split()):
-            candidate.label = _LABEL_FACTOR
+        bursts.lend(speakers, matches.statistics.records)
+    weigh_turns(candidates, speakers, matches.terms)
+    for period in matches.periods:
+        for candidate in candidates.values():
+            gain = _DATE_GAIN * nearness(candidate.card, period, workspace.local_now.tzinfo)
+            candidate.date = max(candidate.date, gain)
     if not strict:
         _follow_links(workspace, selection, candidates)
-
-
-def _nearness(created: float, period: Period) -> float:
-    """1 inside the period, and fading after it, since people report events late."""
-    if created < period.start:
-        return 0.0
-    return exp(-max(0.0, created - period.end) / _LATE_REPORT_SECONDS)
 
 
 def _follow_links(workspace: Workspace, selection: Selection, candidates: Candidates) -> None:

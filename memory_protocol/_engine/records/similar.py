@@ -1,30 +1,30 @@
-"""Finds records that repeat some text, or that hold an older value of the same fact."""
+"""Finds the records that some text repeats, and those that it may replace."""
 
 from __future__ import annotations
 
-import re
-from difflib import SequenceMatcher
+from collections.abc import Sequence
 
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import (
     FindSimilarRequest,
     FindSimilarResult,
-    MemoryRecord,
     MemoryScope,
     MemoryType,
 )
+from memory_protocol.rules._changes import Wording, repeats
 from memory_protocol.rules._limits import within_message
-from memory_protocol.rules._terms import index_terms, query_terms
+from memory_protocol.rules._terms import query_families, query_terms
 from memory_protocol.rules._visibility import audiences_of
-from memory_protocol.store._entry import Selection, State
+from memory_protocol.store._entry import Card, Selection, State
+from memory_protocol.store._matches import TermStatistics
 
 _CANDIDATES = 20
-_SHOWN = 5
-_COMPARED_CHARACTERS = 20_000
-_DUPLICATE_OVERLAP = 0.8
-_SAME_FACT_OVERLAP = 0.5
-_NEGATION = re.compile(r"\b(?:no|not|never|cannot|without)\b|n['’]t\b", re.IGNORECASE)
-_DIGIT = re.compile(r"\d")
+_OFFERED = 3
+_READ_CHARACTERS = 20_000
+_SOUGHT_TERMS = 256
+_NEEDED_SHARE = 0.4
+"""Of the best match's score."""
+_RARE_SHARE = 0.03
 
 
 def find_similar(workspace: Workspace, request: FindSimilarRequest) -> FindSimilarResult:
@@ -36,45 +36,45 @@ def similar_to(
 ) -> FindSimilarResult:
     peers = Selection(
         workspace.namespace,
+        live_at=workspace.now.timestamp(),
         audiences=audiences_of(workspace.writer),
         states=(State.CANONICAL, State.PENDING),
         types=(type,),
         scopes=(scope,),
         limit=_CANDIDATES,
     )
-    text = content[:_COMPARED_CHARACTERS]
-    cards = workspace.store.search_text(peers, dict.fromkeys(query_terms(text)[:256], 1.0)).cards
-    terms = index_terms(text)
-    duplicates: list[tuple[float, MemoryRecord]] = []
-    older: list[tuple[float, MemoryRecord]] = []
-    for record in workspace.each_record([card for card in cards if not card.successor]):
-        theirs = record.content[:_COMPARED_CHARACTERS]
-        their_terms = index_terms(theirs)
-        ours_only, theirs_only = set(terms) - set(their_terms), set(their_terms) - set(terms)
-        shared = len(set(terms)) - len(ours_only)
-        overlap = 2 * shared / max(2 * shared + len(ours_only) + len(theirs_only), 1)
-        # A swapped word, another figure or a "not" changes what is said, however few words it is.
-        differs = (
-            bool(ours_only and theirs_only)
-            or any(map(_DIGIT.search, ours_only | theirs_only))
-            or len(_NEGATION.findall(text)) != len(_NEGATION.findall(theirs))
-        )
-        if overlap >= _DUPLICATE_OVERLAP and not differs:
-            duplicates.append((overlap, record))
-        elif overlap >= _SAME_FACT_OVERLAP and differs and _reads_alike(terms, their_terms):
-            older.append((overlap, record))
-    shown = {record.id for record in within_message(_closest(duplicates) + _closest(older))}
+    text = content[:_READ_CHARACTERS]
+    terms = query_terms(text)[:_SOUGHT_TERMS]
+    sought = dict.fromkeys([*terms, *query_families(text)[:_SOUGHT_TERMS]], 1.0)
+    cards, statistics = workspace.store.search_text(peers, sought)
+    scores = dict(zip((card.key for card in cards), statistics.scores(cards), strict=True))
+    current = sorted((c for c in cards if not c.successor), key=lambda c: (-scores[c.key], c.key))
+
+    # The last word may have been cut short.
+    holders = [card for card in current if all(term in card.terms for term in terms[:-1])]
+    duplicates = [r for r in workspace.each_record(holders) if repeats(content, r.content)]
+    repeated = {record.id for record in duplicates}
+    needed = _NEEDED_SHARE * max(scores.values(), default=0)
+    is_a_change = Wording(text).announces_a_change()
+    older = [
+        card
+        for card in current
+        if card.key not in repeated
+        and scores[card.key] >= needed
+        and (is_a_change or _shares_a_subject(card, terms, statistics))
+    ]
+    offered = [*duplicates[:_OFFERED], *workspace.each_record(older[:_OFFERED])]
+    shown = [workspace.shown(record) for record in within_message(offered)]
     return FindSimilarResult(
-        duplicates=tuple(workspace.shown(r) for r in _closest(duplicates) if r.id in shown),
-        may_supersede=tuple(workspace.shown(r) for r in _closest(older) if r.id in shown),
+        duplicates=tuple(record for record in shown if record.id in repeated),
+        may_supersede=tuple(record for record in shown if record.id not in repeated),
     )
 
 
-def _reads_alike(ours: list[str], theirs: list[str]) -> bool:
-    """Whether the shared words come in much the same order."""
-    return SequenceMatcher(a=ours[:500], b=theirs[:500], autojunk=False).ratio() >= 0.5
-
-
-def _closest(scored: list[tuple[float, MemoryRecord]]) -> list[MemoryRecord]:
-    ranked = sorted(scored, key=lambda pair: (-pair[0], pair[1].id))
-    return [record for _, record in ranked[:_SHOWN]]
+def _shares_a_subject(card: Card, terms: Sequence[str], statistics: TermStatistics) -> bool:
+    """Two words in common, or one that is rare in the store or is half of what the text says."""
+    shared = [term for term in terms if term in card.terms]
+    rare = _RARE_SHARE * statistics.records
+    return len(shared) >= min(2, len(terms) / 2) or any(
+        statistics.frequencies.get(term, 0) <= rare for term in shared
+    )

@@ -148,7 +148,6 @@ def test_a_score_explains_itself(memory):
     memory.record("Step one", type="project", id="runbook")
     hit, linked = memory.recall("ana deploys", explain=True).records
     assert (set(hit.score.terms), hit.relevance_score) == ({"ana", "deploy"}, 1)
-    assert hit.score.label > 1
     assert (linked.score.via, linked.relevance_score) == ("hit", pytest.approx(0.8))
     for s in (hit.score, linked.score):
         own = (s.text + s.vector + s.context + s.date) * s.label

@@ -81,3 +81,19 @@ def test_the_local_model_finds_a_paraphrase(monkeypatch):
         memory.record("The user is allergic to peanuts", type="user", id="allergy")
         memory.record("Deploys go through the staging cluster", type="project")
         assert found(memory, "which foods are unsafe?") == ["allergy"]
+
+
+@pytest.mark.parametrize("english_only", [False, True])
+def test_an_english_only_embedder_is_not_trusted_on_other_languages(english_only):
+    class AllAlike:
+        name = "all-alike"
+
+        def embed(self, texts):
+            return [[0, 1] if text.isascii() else [1, 0] for text in texts]
+
+    AllAlike.english_only = english_only
+    with Memory.open("memory:", project="shop", semantic=AllAlike()) as memory:
+        for text in ("Сервер упал ночью", "Кошка любит рыбу", "Lunch is at noon"):
+            memory.record(text, type="project")
+        assert bool(memory.recall("погода завтра").records) is not english_only
+        assert bool(memory.sleep().waypoints) is not english_only
