@@ -11,6 +11,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from memory_protocol._cli.options import settings
+from memory_protocol.rules._days import day_of, is_whole_day
 
 # Control characters, line separators, the overrides that reorder text, and lone surrogates.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -97,10 +98,12 @@ def some_of(names: Sequence[str], total: int) -> str:
 
 
 def local_day(at: datetime) -> str:
-    return local_time(at)[:10]
+    return day_of(at).isoformat()
 
 
 def local_time(at: datetime) -> str:
+    if is_whole_day(at.timestamp()):
+        return local_day(at)
     with suppress(OverflowError, ValueError, OSError):
         at = at.astimezone()
     return at.isoformat(" ", "minutes")[:16]
