@@ -11,6 +11,7 @@ from memory_protocol.model import DEFAULT_NAMESPACE, Caller
 
 CALLER = "memp-caller-bin"
 NAMESPACE = "memp-namespace"
+REPOSITORY = "memp-repository-bin"
 AUTHORIZATION = "authorization"
 # The largest valid caller, JSON-escaped, with room to spare.
 MAX_METADATA_BYTES = 256 << 10
@@ -32,6 +33,8 @@ def write_metadata(namespace: str, caller: Caller | None) -> Metadata:
         pairs += ((NAMESPACE, quote(namespace, safe="")),)
     if caller:
         given = {name: value for name, value in vars(caller).items() if value}
+        if repository := given.pop("repository", ""):  # An older server refuses it in a caller.
+            pairs += ((REPOSITORY, repository.encode()),)
         pairs += ((CALLER, json.dumps(given, ensure_ascii=False).encode()),)
     return pairs
 
@@ -48,17 +51,17 @@ def read_metadata(metadata: Mapping[str, Any]) -> dict[str, object]:
         except UnicodeError:
             raise InvalidArgument(f"{NAMESPACE} must be percent-encoded UTF-8") from None
     if CALLER in metadata:
-        fields["caller"] = _caller(metadata[CALLER])
+        fields["caller"] = _caller(metadata[CALLER], metadata.get(REPOSITORY, b""))
     return fields
 
 
 @lru_cache(maxsize=64)
-def _caller(data: bytes) -> Caller:
+def _caller(data: bytes, repository: bytes) -> Caller:
     try:
         values = json.loads(data)
         if not isinstance(values.get("ancestors", []), list):
             raise InvalidArgument(f"{CALLER}: ancestors must be a list")
-        return Caller(**values)
+        return Caller(**{"repository": repository.decode(), **values})
     except InvalidArgument:
         raise
     except (ValueError, TypeError, AttributeError, RecursionError):
