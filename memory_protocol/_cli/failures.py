@@ -39,8 +39,11 @@ def reporting_failures() -> Iterator[None]:
     """Wraps a whole run. `MEMP_DEBUG=1` lets an unexpected error show its traceback."""
     if sys.stdout is None:
         _fail("standard output is closed")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    # On Windows a pipe has the ANSI code page, which can hold few of the world's notes.
+    encoding = "utf-8" if os.name == "nt" and not os.environ.get("PYTHONIOENCODING") else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     logger, warnings = logging.getLogger("memory_protocol"), _Warnings()
     logger.addHandler(warnings)
     try:

@@ -147,6 +147,21 @@ def test_a_subagent_gets_the_standing_rules_and_gemini_its_prompts_note(store, h
     assert ANSWER in said(hook(hook_event_name="SubagentStart"))
 
 
+def test_two_branches_that_each_add_a_note_merge_cleanly(shop, install, call):
+    install("--scope=project", "--store=notes")
+    for branch, text in {
+        "main": ANSWER,
+        "a": "The queue is Kafka.",
+        "b": "We host in Oslo.",
+    }.items():
+        git("checkout", *(["-b", branch, "main"] if branch != "main" else ["--orphan", "main"]))
+        call("remember", text=text, type="project")
+        git("add", "-A")
+        git("commit", "-m", branch)
+    git("merge", "a")
+    assert all(word in call("search") for word in ("webhooks", "Kafka", "Oslo"))
+
+
 def test_a_correction_and_prose_about_passwords_are_saved(store, call):
     store.record("Use npm to install packages in this repository.", type="feedback")
     correction = "Do not use npm to install packages in this repository."

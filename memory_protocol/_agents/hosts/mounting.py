@@ -12,6 +12,8 @@ from memory_protocol._support.home import config_file
 from memory_protocol._support.project import worktrees
 from memory_protocol.store._url import scheme_of
 
+_MERGE_BOTH = "MEMORY.md merge=union"
+
 
 def plan_mounts(team_folder: str = "") -> list[Change]:
     """Turn mounts on for the user, unless they have a configuration, and name the team's folder."""
@@ -23,7 +25,17 @@ def plan_mounts(team_folder: str = "") -> list[Change]:
     if team_folder:
         shared = TomlFile(worktrees(".")[0] / configuration.REPOSITORY_FILE)
         changes += set_value(shared, "mounts", configuration.TEAM, team_folder)
+        changes += _plan_merging(worktrees(".")[0] / team_folder)
     return changes
+
+
+def _plan_merging(folder: Path) -> list[Change]:
+    """Two branches that each add a note each add a line to the index, in the same place."""
+    file = TextFile(folder / ".gitattributes")
+    if _MERGE_BOTH in file.text:
+        return []
+    file.text = "".join(f"{line}\n" for line in [*file.text.splitlines(), _MERGE_BOTH])
+    return [Change(file, "line", None, _MERGE_BOTH)]
 
 
 def team_folder(store: str) -> str:

@@ -1,5 +1,6 @@
 """Each tool's arguments. The docstrings and descriptions are what the model reads."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -60,6 +61,9 @@ class Remember(Arguments):
     title: Title = None
     summary: str | None = Field(None, description="One line that says when it is useful.")
     tags: list[str] | None = None
+    expires_at: datetime | None = Field(
+        None, description="When it stops being true, as an ISO 8601 date or time."
+    )
     supersedes: str = Field("", description="The id of a note that this new one makes outdated.")
     expected_version: str = Field(
         "", description="Update only if the note still has the version that get showed."
