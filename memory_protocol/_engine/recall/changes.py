@@ -49,7 +49,8 @@ def with_changes(
         for candidate in ranked[1:_RIVALS]
         if candidate.card.created > best.card.created and _states_a_fact(candidate.card)
     ]
-    echoes = [e for e in echoes_of(workspace, selection, best.card) if _states_a_fact(e.card)]
+    echoes = echoes_of(workspace, selection, best.card, matches.terms)
+    echoes = [echo for echo in echoes if _states_a_fact(echo.card)]
     newer, beside = _changes_to(best, workspace, matches, question, rivals, echoes)
     group = _grouped(best, newer, beside)
     rest = [candidate for candidate in ranked if candidate not in group]

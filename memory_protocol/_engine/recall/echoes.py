@@ -5,16 +5,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Collection
 from math import inf, nextafter
 from typing import NamedTuple
 
-from memory_protocol._engine.recall.related import related_words
+from memory_protocol._engine.recall.related import related_to
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.store._entry import Card, Selection
 
-_MOST = 6
+_MOST = 8
 _SOUGHT_TERMS = 20
-_RELATED_FACTOR = 3
+_RELATED_TERMS = 100
+_RELATED_FACTOR = 2.5
 """The note that a query missed is a rewording, so related words count for more than in a query."""
 _LEAST_SHARE = 0.05
 _RARE_RECORDS, _RARE_SHARE = 2, 0.02
@@ -29,10 +32,17 @@ class Echo(NamedTuple):
     rare_words: frozenset[str]
 
 
-def echoes_of(workspace: Workspace, selection: Selection, earlier: Card) -> list[Echo]:
-    """The strongest first."""
-    terms = sorted(earlier.terms, key=lambda term: (-len(term), term))[:_SOUGHT_TERMS]
-    sought = {word: _RELATED_FACTOR * weight for word, weight in related_words(terms).items()}
+def echoes_of(
+    workspace: Workspace, selection: Selection, earlier: Card, asked: Collection[str]
+) -> list[Echo]:
+    """The strongest first. `asked` has the query's terms."""
+    terms = _longest(earlier.terms)
+    related = Counter[str]()  # A word that is related to several is the likelier.
+    for term in (*terms, *_longest(asked)):
+        related.update(dict(related_to(term)))
+    sought = {
+        word: _RELATED_FACTOR * weight for word, weight in related.most_common(_RELATED_TERMS)
+    }
     sought |= dict.fromkeys(terms, 1.0)
     later = selection._replace(since=nextafter(earlier.created, inf), limit=_MOST)
     cards, statistics = workspace.store.search_text(later, sought)
@@ -45,3 +55,8 @@ def echoes_of(workspace: Workspace, selection: Selection, earlier: Card) -> list
         if score >= _LEAST_SHARE * own > 0
     ]
     return sorted(echoes, key=lambda echo: (-echo.share, echo.card.key))[:_MOST]
+
+
+def _longest(terms: Collection[str]) -> list[str]:
+    """Until the store has counted them, length is the best guess at which are rare."""
+    return sorted(terms, key=lambda term: (-len(term), term))[:_SOUGHT_TERMS]

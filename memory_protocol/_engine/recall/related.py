@@ -17,22 +17,18 @@ _MOST_EMPHASIS = 0.5
 
 def widened(terms: Sequence[str]) -> dict[str, float]:
     """`terms` at emphasis 1, and the words related to them at less."""
-    related = related_words(terms) if len(terms) in _WIDENED_LENGTHS else {}
-    return related | dict.fromkeys(terms, 1.0)
-
-
-def related_words(terms: Sequence[str]) -> dict[str, float]:
-    """Each with its emphasis, which is at most a half."""
     emphasis: dict[str, float] = {}
-    for term in terms:
-        for related, weight in _related_to(term):
-            if weight > emphasis.get(related, 0):
-                emphasis[related] = weight
-    return emphasis
+    if len(terms) in _WIDENED_LENGTHS:
+        for term in terms:
+            for related, weight in related_to(term):
+                if weight > emphasis.get(related, 0):
+                    emphasis[related] = weight
+    return emphasis | dict.fromkeys(terms, 1.0)
 
 
 @lru_cache(maxsize=8192)
-def _related_to(term: str) -> list[tuple[str, float]]:
+def related_to(term: str) -> list[tuple[str, float]]:
+    """Each word with its emphasis, which is at most a half."""
     table, wanted = _table(), f"{term} ".encode()
 
     def line_at(offset: int) -> bytes:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from math import log2
 
 from memory_protocol._engine.recall.candidate import Candidate, Candidates
+from memory_protocol._engine.records import misdated
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryScope
 from memory_protocol.rules._terms import query_terms
@@ -25,10 +26,13 @@ def heaviest(workspace: Workspace, selection: Selection) -> Candidates:
     archived = _archived_audiences(workspace)
     everyone = selection.audiences or ()
     groups = [tuple(a for a in everyone if (a in archived) is side) for side in (False, True)]
-    candidates = Candidates()
+    candidates, now = Candidates(), workspace.now.timestamp()
     for audiences in filter(None, groups):
         among = selection._replace(audiences=audiences)
-        for card in workspace.store.heaviest(among, workspace.now.timestamp()):
+        cards = workspace.store.heaviest(among, now)
+        if misdated.suspects(cards, now):  # Nor must those that are dated in the future.
+            cards += workspace.store.heaviest(misdated.believable(among, now), now)
+        for card in cards:
             candidates.of(card)
     return candidates
 
@@ -39,7 +43,7 @@ def by_weight(
     """Pinned records, then the rest by weight."""
     _add_successors(workspace, selection, candidates)
     _boost_files(candidates, files)
-    standing_of = _standings(workspace)
+    standing_of = _standings(workspace, candidates)
     order = {}
     for key, candidate in candidates.items():
         standing = standing_of(candidate.card)
@@ -56,7 +60,7 @@ def by_relevance(
     """Relevance leads, and weight only settles near-ties."""
     _add_successors(workspace, selection, candidates)
     _boost_files(candidates, files)
-    standing_of = _standings(workspace)
+    standing_of = _standings(workspace, candidates)
     order = []
     for candidate in candidates.values():
         card, own, link = candidate.card, candidate.own, candidate.link
@@ -70,7 +74,9 @@ def by_relevance(
     return _successors_first([position[-1] for position in order])
 
 
-def _standings(workspace: Workspace) -> Callable[[Card], float]:
+def _standings(workspace: Workspace, candidates: Candidates) -> Callable[[Card], float]:
+    for card in misdated.true_cards(workspace, [c.card for c in candidates.values()]):
+        candidates[card.key].card = card
     now, archived = workspace.now.timestamp(), _archived_audiences(workspace)
     lowered = log2(max(workspace.policy.archived_project_factor, 1e-9))
     return lambda card: card.rank - card.decay * now + lowered * (card.audience in archived)
