@@ -9,6 +9,7 @@ from memory_protocol._client.memory import Memory
 from memory_protocol._support.log import warn
 from memory_protocol.errors import Conflict, NotFound
 from memory_protocol.langgraph._document import Document, Namespace
+from memory_protocol.langgraph._expiry import Expiry
 from memory_protocol.model import Extension, MemoryRecord, MemoryScope, MemoryType, RecordStatus
 from memory_protocol.rules import MAX_CONTENT_BYTES, slugify
 
@@ -39,6 +40,7 @@ class Shelf:
     def __init__(self, memory: Memory) -> None:
         offered = memory.provider.get_capabilities()
         self._memory = memory
+        self.expiry = Expiry(memory)
         self._searchable = {Extension.DETAILS, Extension.SEARCH} <= set(offered.extensions)
         self._fades = Extension.COGNITION in offered.extensions
         self._type = min(offered.types, key=lambda type: type != MemoryType.REFERENCE)
@@ -51,8 +53,7 @@ class Shelf:
             return None
 
     def under(self, prefix: Namespace) -> Iterator[Found]:
-        tags = self._tags(prefix)[-1:] if self._searchable else ()
-        return self._items(self._memory.list(types=self._type, tags=tags), prefix)
+        return self._items(self._records(prefix), prefix)
 
     def matching(self, prefix: Namespace, query: str) -> list[Found]:
         """The items that match `query` by their own text, best first, scored within 0 to 1."""
@@ -66,12 +67,15 @@ class Shelf:
         scored.sort(key=lambda pair: (-pair[1], age_order(pair[0])))
         return [item._replace(score=score / scored[0][1]) for item, score in scored]
 
-    def draft(self, document: Document) -> Draft:
+    def draft(self, document: Document, ttl: float | None) -> Draft:
         id, stored = self._id(document.namespace, document.key), document.to_json()
+        details = self.expiry.fields(ttl)
         if not self._searchable:
-            return Draft(id, stored, {})
+            return Draft(id, stored, details)
         text = document.text(MAX_CONTENT_BYTES - len(stored.encode()))
-        return Draft(id, text, {"payload": stored, "tags": self._tags(document.namespace)})
+        return Draft(
+            id, text, details | {"payload": stored, "tags": self._tags(document.namespace)}
+        )
 
     def put(self, draft: Draft) -> None:
         """Update, or else create. Of two that create at once, the later is given another id."""
@@ -94,6 +98,22 @@ class Shelf:
         with suppress(NotFound):
             self._memory.delete(self._id(namespace, key))
 
+    def sweep(self) -> int:
+        """Delete the items that have expired. Returns how many."""
+        over = [record.id for record in self._records(()) if self.expiry.is_over(record)]
+        deleted = 0
+        for id in over:
+            with suppress(NotFound):
+                # It is read again, since it may have been put anew while the rest were listed.
+                if self.expiry.is_over(record := self._memory.get(id)) and self._item(record):
+                    self._memory.delete(id)
+                    deleted += 1
+        return deleted
+
+    def _records(self, prefix: Namespace) -> Iterator[MemoryRecord]:
+        tags = self._tags(prefix)[-1:] if self._searchable else ()
+        return self._memory.list(types=self._type, tags=tags)
+
     def _id(self, namespace: Namespace, key: str) -> str:
         readable = slugify("-".join(filter(str.isascii, (*namespace, key)))[:40].replace("_", "-"))
         return f"{readable or 'item'}-{self._digest(*namespace, key)}"
@@ -114,8 +134,10 @@ class Shelf:
                 yield item
 
     def _read(self, record: MemoryRecord) -> Found | None:
-        if record.status == RecordStatus.PENDING:
-            return None
+        is_hidden = record.status == RecordStatus.PENDING or self.expiry.is_over(record)
+        return None if is_hidden else self._item(record)
+
+    def _item(self, record: MemoryRecord) -> Found | None:
         document = Document.from_json(record.payload if self._searchable else record.content)
         if document is None:
             if self._searchable:

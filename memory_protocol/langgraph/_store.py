@@ -16,11 +16,13 @@ from langgraph.store.base import (
     Result,
     SearchItem,
     SearchOp,
+    TTLConfig,
 )
 
 from memory_protocol._client.memory import Memory
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.langgraph._document import Document, Namespace
+from memory_protocol.langgraph._expiry import written_at
 from memory_protocol.langgraph._filters import literal_prefix, namespace_test, value_test
 from memory_protocol.langgraph._shelf import Draft, Found, Shelf, age_order
 
@@ -35,6 +37,7 @@ class MemoryStore(BaseStore):
         memory: A `Memory`, which stays yours to close; or a store's URL, which is opened for
             the project `langgraph`. With neither, `MEMP_STORE` or the default folder.
         fields: The paths that a query searches when `put` names none. Default: the whole value.
+        ttl: LangGraph's `default_ttl`, in minutes, and `refresh_on_read`.
     """
 
     def __init__(
@@ -42,7 +45,9 @@ class MemoryStore(BaseStore):
         memory: Memory | str | os.PathLike[str] | None = None,
         *,
         fields: Sequence[str] = ("$",),
+        ttl: TTLConfig | None = None,
     ) -> None:
+        self.ttl_config = ttl
         self._fields = _paths(fields, "fields")
         self._owns_memory = not isinstance(memory, Memory)
         if not isinstance(memory, Memory):
@@ -53,6 +58,7 @@ class MemoryStore(BaseStore):
         except BaseException:
             self.close()
             raise
+        self.supports_ttl = self._shelf.expiry.is_supported
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, reads come first, and the last write to a key wins."""
@@ -72,6 +78,10 @@ class MemoryStore(BaseStore):
         """`batch` in a worker thread, so that the event loop goes on."""
         return await asyncio.to_thread(self.batch, list(ops))
 
+    def sweep_ttl(self) -> int:
+        """Delete the expired items, which no read returns anyway. Returns how many."""
+        return self._shelf.sweep()
+
     def close(self) -> None:
         """Close the provider, if this store opened it."""
         if self._owns_memory:
@@ -84,24 +94,35 @@ class MemoryStore(BaseStore):
         self.close()
 
     def _draft(self, op: PutOp) -> Draft | None:
-        if op.ttl is not None:
-            raise NotImplementedError("MemoryStore has no TTL; pass ttl=None")
         if op.value is None:
             return None
         if not all(isinstance(name, str) for name in (*op.namespace, op.key)):
             raise InvalidArgument("a key and the labels of a namespace must be text")
         fields = self._fields if op.index is None else _paths(op.index or (), "index")
-        return self._shelf.draft(Document.of(op.namespace, op.key, op.value, fields))
+        return self._shelf.draft(Document.of(op.namespace, op.key, op.value, fields), op.ttl)
 
     def _read(self, op: Op) -> Result:
         if isinstance(op, GetOp):
             found = self._shelf.get(op.namespace, op.key)
-            return Item(**_item_fields(found)) if found else None
+            return Item(**self._given(found, op)) if found else None
         if isinstance(op, SearchOp):
-            return [SearchItem(**_item_fields(item), score=item.score) for item in self._search(op)]
+            items = self._search(op)
+            return [SearchItem(**self._given(item, op), score=item.score) for item in items]
         if isinstance(op, ListNamespacesOp):
             return self._namespaces(op)
         raise InvalidArgument(f"{type(op).__name__} is not an operation of a LangGraph store")
+
+    def _given(self, item: Found, op: GetOp | SearchOp) -> dict[str, Any]:
+        """The fields of an item that a read returns, which starts its TTL anew."""
+        if op.refresh_ttl:
+            self._shelf.expiry.renew(item.record)
+        return {
+            "namespace": item.document.namespace,
+            "key": item.document.key,
+            "value": item.document.value,
+            "created_at": item.record.created_at,
+            "updated_at": written_at(item.record),
+        }
 
     def _search(self, op: SearchOp) -> list[Found]:
         """A query orders and only a filter excludes: matches first, then the rest, oldest first."""
@@ -124,16 +145,6 @@ class MemoryStore(BaseStore):
         fits = namespace_test(conditions)
         in_use = {item.document.namespace for item in self._shelf.under(literal_prefix(conditions))}
         return sorted({namespace[: op.max_depth] for namespace in in_use if fits(namespace)})[page]
-
-
-def _item_fields(item: Found) -> dict[str, Any]:
-    return {
-        "namespace": item.document.namespace,
-        "key": item.document.key,
-        "value": item.document.value,
-        "created_at": item.record.created_at,
-        "updated_at": item.record.updated_at,
-    }
 
 
 def _page(op: SearchOp | ListNamespacesOp) -> slice:

@@ -169,8 +169,6 @@ def test_bad_options_are_refused(local):
         store.search(NS, offset=-1)
     with pytest.raises(ValueError, match="list of paths"):
         store.put(NS, "k", {}, index="text")
-    with pytest.raises(NotImplementedError, match="TTL"):
-        store.batch([PutOp(NS, "k", {}, ttl=5)])
 
 
 def test_projects_and_other_records_stay_apart(tmp_path, monkeypatch):
