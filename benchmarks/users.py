@@ -7,7 +7,7 @@ import argparse
 import resource
 import tempfile
 from contextlib import ExitStack
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 
 from corpora import many_questions, many_records
@@ -24,11 +24,10 @@ def peak_megabytes() -> int:
 
 
 def measure(data: Path, users: int, alone: Memory, crowded: Memory) -> None:
-    rows = many_records(data, users * RECORDS_A_USER)
+    rows = list(many_records(data, RECORDS_A_USER))  # The same for all, so that they compare.
+    alone.for_user("0").load(rows)
     for user in range(users):
-        theirs = list(islice(rows, RECORDS_A_USER))
-        for memory in (crowded, alone) if user == 0 else (crowded,):
-            memory.for_user(str(user)).load(theirs)
+        crowded.for_user(str(user)).load(rows)
     questions, turns = many_questions(data), count()
     calls = {
         "alone": lambda text: alone.for_user("0").recall(text),

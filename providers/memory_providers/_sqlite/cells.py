@@ -34,10 +34,11 @@ class Cells(NamedTuple):
     centres: Floats
     """The mean of each cell's unit vectors."""
     members: list[Ids]
+    total: int
 
     def fit(self, embedded: int) -> bool:
         """Whether these cells still suit a shelf that now has this many vectors."""
-        return isqrt(embedded) < 4 * len(self.ids) and sum(map(len, self.members)) < 2 * embedded
+        return isqrt(embedded) < 4 * len(self.ids) and self.total < 2 * embedded
 
 
 def first_cell(connection: Connection, shelf: int, embedder: str) -> int | None:
@@ -54,7 +55,8 @@ def read_cells(connection: Connection, shelf: int, embedder: str) -> Cells | Non
     ids, up_tos, centres, members = zip(*rows, strict=True)
     try:
         matrix = np.frombuffer(b"".join(centres), "<f4").reshape(len(ids), -1)
-        return Cells(list(ids), up_tos[0], matrix, [np.frombuffer(m, "<u4") for m in members])
+        arrays = [np.frombuffer(its_members, "<u4") for its_members in members]
+        return Cells(list(ids), up_tos[0], matrix, arrays, sum(map(len, arrays)))
     except ValueError:
         raise DatabaseError("a cell of vectors is cut short") from None
 

@@ -1,7 +1,7 @@
 """Finds the nearest vectors: all are measured on a small shelf, the likeliest on a large one."""
 
 import json
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from memory_providers._sqlite.sql import IN_JSON
 
 MOST_SCANNED = 20_000
 """A shelf with more vectors is indexed, and at least this many of them are measured."""
-_SHARE_MEASURED, _SHARE_UNSORTED = 1 / 25, 1 / 100
+_SHARE_MEASURED, _SHARE_UNSORTED = 1 / 33, 1 / 100
 _FEWEST_SORTED = 2000
 # More cells are opened until the last one found ranks in this share of all that were measured.
 # Further down, as under a narrow filter, an unopened cell could well hold a nearer one.
@@ -30,7 +30,7 @@ class _Index:
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
         self.sizes = np.array([len(members) for members in cells.members])
-        self.total = int(self.sizes.sum())
+        self.total = cells.total
         self.directions = unit(cells.centres)
         self.mean = self.sizes @ cells.centres / self.total
         self.searches = 0
@@ -47,6 +47,13 @@ class VectorSearch:
             if (count := self._connection.execute(sql, (shelf.id, embedder)).fetchone()[0])
         }
         self._indexes = {shelf: self._index_of(shelf) for shelf in self._embedded}
+
+    @cached_property
+    def _has_removed(self) -> bool:
+        return any(
+            index and index.total + len(self._unsorted(shelf)[0]) != self._embedded[shelf]
+            for shelf, index in self._indexes.items()
+        )
 
     def overdue(self) -> dict[int, int]:
         """The shelves whose vectors should be sorted into cells first, and how many each has."""
@@ -148,7 +155,7 @@ class VectorSearch:
         wanted = count
         while True:
             best = best_of(ids, scores, wanted, among)
-            if among is not None or not any(self._indexes.values()):
+            if among is not None or not self._has_removed:
                 return best
             live = {id: best[id] for (id,) in self._connection.execute(sql, (json.dumps([*best]),))}
             if len(live) >= count or len(best) < wanted:
