@@ -20,6 +20,7 @@ from memory_protocol._client.resolver import (
 from memory_protocol._engine.context.offering import WithContext
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._support.log import warn
+from memory_protocol._support.repository import repository_at
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, MemoryRecord, MemoryType
 from memory_protocol.model._taxonomy import member_of
@@ -65,7 +66,8 @@ class Memory:
         for name, switch in (("review", review), ("undoable", undoable)):
             if isinstance(switch, str):
                 raise InvalidArgument(f"{name} must be True or False, not text")
-        self._calls = Honest(provider, [field for field, value in vars(caller).items() if value])
+        chosen = [field for field, value in vars(caller).items() if value and field != "repository"]
+        self._calls = Honest(provider, chosen)
         self.caller = caller
         self.namespace = namespace
         self._review = review
@@ -106,7 +108,11 @@ class Memory:
         who = identity(project, session, namespace)
         ancestors = (ancestors,) if isinstance(ancestors, str) else tuple(ancestors)
         caller = Caller(
-            project=who.project, session=who.session, ancestors=ancestors, writer=writer
+            project=who.project,
+            session=who.session,
+            ancestors=ancestors,
+            writer=writer,
+            repository=repository_at(who.project),
         )
         memory = cls(
             open_for_a_person(url, project, who, options),

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from memory_protocol import model
+from memory_protocol._engine import clones
 from memory_protocol._engine.checked_store import checked
 from memory_protocol._engine.cognition.working import WorkingMemory
 from memory_protocol._engine.recall.pipeline import DEFAULT_BUDGET
@@ -156,8 +157,11 @@ class StoreProvider(Relay):
         workspace = self._workspace(request.namespace, caller, getattr(request, "page_token", ""))
         if operation.name == "erase_user":
             self._working.forget(request.namespace)
-        elif operation.role is not Role.READ and split_user(request.namespace)[1]:
-            _answer("enrol")(workspace)
+        elif operation.role is not Role.READ and operation.name not in _FOR_THE_WHOLE_NAMESPACE:
+            if split_user(request.namespace)[1]:
+                _answer("enrol")(workspace)
+            if caller and caller.repository:
+                clones.enrol(workspace.store, request.namespace, caller)
         answer = getattr(self._working, operation.name, None) or _answer(operation.name)
         return answer(workspace, request)
 
@@ -184,4 +188,7 @@ class StoreProvider(Relay):
         workspace = Workspace(self._checked_store, self._options, namespace, caller, now)
         if notes := workspace.store.get(namespace, UNFINISHED, UNFINISHED):
             _answer("finish")(workspace, notes)
+        if caller and caller.repository and workspace.audiences:
+            shared = clones.shared_audiences(self.store, namespace, caller)
+            workspace.audiences = tuple(dict.fromkeys((*workspace.audiences, *shared)))
         return workspace

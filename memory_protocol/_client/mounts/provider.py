@@ -25,7 +25,6 @@ from memory_protocol.errors import (
 )
 from memory_protocol.model import MemoryScope, MemoryType
 from memory_protocol.rules._derive import amended
-from memory_protocol.rules._visibility import audiences_of
 from memory_protocol.store._entry import Selection
 from memory_protocol.store._store import Store
 from memory_protocol.store._url import path_in
@@ -114,7 +113,7 @@ class Mounts(StoreProvider):
         # Thousands of turns would bury the notes, so history answers only what is asked of it.
         asks = any(getattr(request, field, "").strip() for field in ("query", "id"))
         caller, page_token = self._caller(request), getattr(request, "page_token", "")
-        stores, down = {}, dict[str, str]()
+        stores, down, audiences = {}, dict[str, str](), set[str]()
 
         def failed(name: str, error: Exception) -> None:
             if self.down.get(name) != str(error):
@@ -125,15 +124,15 @@ class Mounts(StoreProvider):
             try:
                 if (asks or mount.name != HISTORY) and _is_there(mount):
                     opened = self._provider(mount.name)
-                    stores[mount.name] = opened._workspace(
-                        request.namespace, caller, page_token
-                    ).store
+                    workspace = opened._workspace(request.namespace, caller, page_token)
+                    stores[mount.name] = workspace.store
+                    audiences.update(workspace.audiences or ())
             except (MemoryProtocolError, OSError) as error:
                 failed(mount.name, error)
         self.down = down
         if not stores:
             raise SourceUnavailable(f"every mount is down; {OWN}: {down[OWN]}")
-        visible = Selection(request.namespace, audiences=audiences_of(caller) if caller else None)
+        visible = Selection(request.namespace, audiences=tuple(sorted(audiences)) or None)
         return Union(stores, visible, failed)
 
     def _provider(self, name: str) -> StoreProvider:
