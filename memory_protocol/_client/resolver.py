@@ -115,7 +115,8 @@ def open_provider(
     if review:
         opened.close()
         raise InvalidArgument("review must be turned on where this provider runs")
-    if ignored := [name for name, value in options.items() if value]:
+    ignored = [name for name, value in options.items() if value]
+    if ignored and ignored != ["catch_up_limit"]:  # Without embeddings it limits nothing.
         warn(f"this provider has its own options, so it ignores {', '.join(ignored)}")
     return opened
 
