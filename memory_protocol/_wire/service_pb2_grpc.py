@@ -39,6 +39,7 @@ class MemoryServiceStub(object):
 
     memp-caller-bin  a UTF-8 JSON object with any of "project", "session", "turn" and "writer"
     (strings) and "ancestors" (a list of sessions)
+    memp-repository-bin  what the caller's project is a clone of, in UTF-8
     memp-namespace   the tenant, as percent-encoded UTF-8
     authorization    "Bearer ", then a token
 
@@ -237,6 +238,7 @@ class MemoryServiceServicer(object):
 
     memp-caller-bin  a UTF-8 JSON object with any of "project", "session", "turn" and "writer"
     (strings) and "ancestors" (a list of sessions)
+    memp-repository-bin  what the caller's project is a clone of, in UTF-8
     memp-namespace   the tenant, as percent-encoded UTF-8
     authorization    "Bearer ", then a token
 
@@ -703,6 +705,7 @@ class MemoryService(object):
 
     memp-caller-bin  a UTF-8 JSON object with any of "project", "session", "turn" and "writer"
     (strings) and "ancestors" (a list of sessions)
+    memp-repository-bin  what the caller's project is a clone of, in UTF-8
     memp-namespace   the tenant, as percent-encoded UTF-8
     authorization    "Bearer ", then a token
 

@@ -31,6 +31,7 @@ class MemoryServiceStub:
 
       memp-caller-bin  a UTF-8 JSON object with any of "project", "session", "turn" and "writer"
                        (strings) and "ancestors" (a list of sessions)
+      memp-repository-bin  what the caller's project is a clone of, in UTF-8
       memp-namespace   the tenant, as percent-encoded UTF-8
       authorization    "Bearer ", then a token
 
@@ -287,6 +288,7 @@ class MemoryServiceAsyncStub:
 
       memp-caller-bin  a UTF-8 JSON object with any of "project", "session", "turn" and "writer"
                        (strings) and "ancestors" (a list of sessions)
+      memp-repository-bin  what the caller's project is a clone of, in UTF-8
       memp-namespace   the tenant, as percent-encoded UTF-8
       authorization    "Bearer ", then a token
 
@@ -542,6 +544,7 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
 
       memp-caller-bin  a UTF-8 JSON object with any of "project", "session", "turn" and "writer"
                        (strings) and "ancestors" (a list of sessions)
+      memp-repository-bin  what the caller's project is a clone of, in UTF-8
       memp-namespace   the tenant, as percent-encoded UTF-8
       authorization    "Bearer ", then a token
 
