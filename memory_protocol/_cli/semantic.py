@@ -6,6 +6,7 @@ from memory_protocol._cli.display import progress
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import settings
 from memory_protocol._cli.output import counted, report
+from memory_protocol._client.resolver import store_url
 from memory_protocol._engine.provider import StoreProvider
 from memory_protocol._engine.semantic.download import fetch_model
 from memory_protocol.errors import Unsupported
@@ -31,7 +32,7 @@ def fetch() -> None:
 @model.command("catch-up")
 def catch_up() -> None:
     """Embed every record that has no vector, or one from another embedder."""
-    settings().semantic = True
+    settings().semantic = not store_url(settings().store).startswith(("grpc:", "grpcs:"))
     with open_memory() as memory, progress("Embedding") as advance:
         if not isinstance(memory.provider, StoreProvider):
             raise Unsupported("this provider keeps its own vectors: run this where it is served")
