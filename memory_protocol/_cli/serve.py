@@ -11,7 +11,7 @@ import click
 
 from memory_protocol._cli.options import settings
 from memory_protocol._cli.output import note, report
-from memory_protocol._cli.tokens import chosen_namespace, duration, token  # noqa: F401
+from memory_protocol._cli.tokens import chosen_namespace, duration
 from memory_protocol._client.resolver import identity, local_path, open_provider, store_url
 from memory_protocol._server.access import (
     Gate,
