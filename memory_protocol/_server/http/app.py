@@ -47,6 +47,11 @@ def build_app(
     return app
 
 
+def route_to(endpoint: Endpoint, gate: Gate, project: str) -> Route:
+    """For an endpoint that is no part of the API."""
+    return _route(endpoint.path, {endpoint.method: partial(_serve, endpoint, gate, project)})
+
+
 def _route(path: str, handlers: dict[str, _Handler]) -> Route:
     async def respond(request: Request) -> Response:
         try:

@@ -1,17 +1,24 @@
-"""Serves the page's files beside the HTTP API, which is all that the page calls."""
+"""Serves the page's files beside the HTTP API."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
+from uuid import uuid4
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from memory_protocol._client.memory import Memory
+from memory_protocol._engine.provider import StoreProvider
+from memory_protocol._protocol.operations import Role
 from memory_protocol._server.access import Gate
 from memory_protocol._server.http import HttpServer
+from memory_protocol._server.http.app import route_to
 from memory_protocol._server.ui.key import Key
+from memory_protocol._server.ui.questions import Questions
 from memory_protocol._support.address import LOOPBACK
+from memory_protocol.errors import MemoryProtocolError, PermissionDenied
 from memory_protocol.model import to_json
 
 _STATIC = Path(__file__).with_name("static")
@@ -48,10 +55,12 @@ class PageServer(HttpServer):
         context = {
             "caller": to_json(memory.caller) | {"writer": "ui"},
             "namespace": memory.namespace,
+            "role": _role_of(memory),
         }
         routes.append(_route("/context.json", json.dumps(context).encode(), "application/json"))
         gate = Gate(memory.provider, namespace=memory.namespace)
         project = memory.caller.project
+        routes += (route_to(each, gate, project) for each in Questions(memory, gate).endpoints())
         super().__init__(gate, LOOPBACK, port, project=project, routes=routes, wrap=self._key.guard)
 
     @property
@@ -62,6 +71,18 @@ class PageServer(HttpServer):
     @property
     def one_time_url(self) -> str:
         return f"{super().url}/{self._key.ticket}"
+
+
+def _role_of(memory: Memory) -> Role:
+    """A server checks the role before the id, so a record that cannot exist tells it harmlessly."""
+    if not isinstance(memory.provider, StoreProvider):
+        for attempt, otherwise in ((memory.delete, Role.READ), (memory.reject, Role.WRITE)):
+            with suppress(MemoryProtocolError):
+                try:
+                    attempt(f"none-{uuid4().hex}")
+                except PermissionDenied:
+                    return otherwise
+    return Role.REVIEW
 
 
 def _path_of(file: Path) -> str:

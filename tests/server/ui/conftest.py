@@ -42,12 +42,18 @@ def expected_errors():
 
 
 @pytest.fixture
-def visit(browser, memory, expected_errors):
+def served(memory):
+    """What the page is started for."""
+    return memory
+
+
+@pytest.fixture
+def visit(browser, served, expected_errors):
     from memory_protocol._server.ui import PageServer
 
     errors, urls = [], []
     with ExitStack() as stack:
-        server = stack.enter_context(PageServer(memory))
+        server = stack.enter_context(PageServer(served))
         page = stack.enter_context(browser.new_context()).new_page()
         page.on("console", lambda said: said.type == "error" and errors.append(said.text))
         page.on("pageerror", lambda error: errors.append(str(error)))

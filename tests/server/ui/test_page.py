@@ -9,6 +9,7 @@ from memory_protocol.model import ImportRequest, MemoryRecord, from_json
 expect = pytest.importorskip("playwright.sync_api").expect
 
 VIEWS = ["search", "records", "record?id=deploy", "edit?id=deploy", "inbox", "links", "timeline"]
+VIEWS += ["tidy", "context?q=smoke"]
 HOSTILE = "<img src=x onerror=alert(1)>\"'&amp;#?%"
 
 

@@ -2,17 +2,34 @@
 
 import { secret } from "./secret.js";
 
-export const server = { caller: null, namespace: "", capabilities: null };
+const ROLES = ["read", "write", "review"];
+
+export const server = { caller: null, startedFor: "", namespace: "", role: "read", capabilities: null };
 
 export const can = (extension) => server.capabilities.extensions.includes(extension);
+export const may = (role) => ROLES.indexOf(server.role) >= ROLES.indexOf(role);
+export const canUndo = () => can("history") && may("review");
 
 export async function connect() {
   Object.assign(server, await send("context.json"));
-  server.capabilities = await post("get_capabilities", {});
+  server.startedFor = server.caller.project;
+  const project = new URLSearchParams(location.search).get("project");
+  if (project) server.caller = { project, writer: server.caller.writer };
+  server.capabilities = await post("v1/get_capabilities", {});
+}
+
+/** Loads the page anew, so that no notice, Undo or draft carries over to the other project. */
+export function lookAt(project) {
+  const query = project === server.startedFor ? "" : `?${new URLSearchParams({ project })}`;
+  location.assign(`${location.pathname}${query}#/records`);
 }
 
 export const call = (operation, fields = {}, signal = null) =>
-  post(operation, { ...fields, caller: server.caller }, signal);
+  post(`v1/${operation}`, { ...fields, caller: server.caller }, signal);
+
+/** A question that only this page's own server answers. */
+export const ask = (question, fields = {}, signal = null) =>
+  post(`page/${question}`, { ...fields, caller: server.caller }, signal);
 
 /** The record with this id, or null. */
 export async function find(id, signal = null, as_link = false) {
@@ -24,8 +41,8 @@ export async function find(id, signal = null, as_link = false) {
   }
 }
 
-const post = (operation, fields, signal) =>
-  send(`v1/${operation}`, {
+const post = (path, fields, signal) =>
+  send(path, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(fields),

@@ -1,18 +1,22 @@
 // Shows the view that the address names. A view is `async (params, signal) => elements`.
 
-import { call, can, connect, server } from "./api.js";
+import { call, can, connect, may, server } from "./api.js";
+import { counted } from "./format.js";
 import { empty, heading, region } from "./parts.js";
 import { current } from "./route.js";
+import { context } from "./views/context.js";
 import { create, edit } from "./views/edit.js";
 import { inbox } from "./views/inbox.js";
 import { links } from "./views/links.js";
 import { record } from "./views/record.js";
 import { records } from "./views/records.js";
 import { search } from "./views/search.js";
+import { stores } from "./views/stores.js";
+import { tidy } from "./views/tidy.js";
 import { timeline } from "./views/timeline.js";
 
 const VIEWS = new Map(
-  Object.entries({ search, records, record, edit, new: create, inbox, links, timeline }),
+  Object.entries({ search, context, records, record, edit, new: create, inbox, tidy, links, timeline, stores }),
 );
 const main = document.querySelector("main");
 const show = region(main);
@@ -24,7 +28,7 @@ async function render({ inPlace }) {
   const focused = inPlace && document.activeElement.id;
   const shown = await show(async (signal) => {
     if (!server.capabilities) await start();
-    countWaiting(signal);
+    showCounts(signal);
     return (VIEWS.get(view) ?? unknown)(params, signal);
   });
   if (!shown) return;
@@ -46,15 +50,19 @@ async function start() {
     .filter(Boolean)
     .join(" · ");
   for (const link of document.querySelectorAll("[data-needs]")) link.hidden = !can(link.dataset.needs);
+  document.getElementById("new").hidden = !may("write");
 }
 
-async function countWaiting(signal) {
-  // The view reports a server that fails; the count just stays as it was.
+async function showCounts(signal) {
+  // The view reports a server that fails; the counts just stay as they were.
   const status = can("details") && (await call("get_status", {}, signal).catch(() => null));
   if (!status || signal.aborted) return;
   const waiting = document.getElementById("waiting");
   waiting.textContent = status.pending;
   waiting.hidden = !status.pending;
+  const elsewhere = document.getElementById("elsewhere");
+  elsewhere.firstChild.textContent = `Other projects and sessions have ${counted(status.hidden, "record")}.`;
+  elsewhere.hidden = !status.hidden;
 }
 
 addEventListener("hashchange", () => render({ inPlace: false }));

@@ -3,7 +3,9 @@
 import { can } from "./api.js";
 import { fill, h } from "./dom.js";
 import { nameOf } from "./format.js";
-import { href } from "./route.js";
+import { current, href } from "./route.js";
+
+const PAUSE_MS = 200;
 
 export const heading = (text) => h("h1", { tabindex: -1, dir: "auto" }, text);
 
@@ -42,6 +44,7 @@ export function badges(record) {
   return h("span", { class: "badges" },
     h("span", { class: `badge ${record.type}` }, record.type),
     Object.keys(states).map((name) => states[name] && h("span", { class: "badge" }, name)),
+    record.mount && h("span", { class: "badge mount", title: "Its mount" }, record.mount),
     record.tags.map((tag) =>
       h("a", { class: "tag", dir: "auto", href: href("records", { tag }) }, `#${tag}`)));
 }
@@ -71,4 +74,27 @@ export function region(element, outer) {
     fill(element, content).removeAttribute("aria-busy");
     return true;
   };
+}
+
+/** A form whose answer, from `load(typed, signal)`, follows what is typed. So does the address. */
+export function liveForm(view, params, controls, load, signal) {
+  const results = h("div");
+  const show = region(results, signal);
+  const run = (typed) => show((signal) => load(typed, signal));
+  let timer;
+  function submit(event) {
+    event?.preventDefault();
+    clearTimeout(timer);
+    if (signal.aborted || current().view !== view || !form.checkValidity()) return;
+    const typed = Object.fromEntries(new FormData(form));
+    history.replaceState(null, "", href(view, typed));
+    run(typed);
+  }
+  function oninput() {
+    clearTimeout(timer);
+    timer = setTimeout(submit, PAUSE_MS);
+  }
+  const form = h("form", { class: "controls", role: "search", onsubmit: submit, oninput }, controls);
+  run(params);
+  return [form, results];
 }

@@ -10,7 +10,8 @@ export function current() {
   return { view: view || "search", params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-export function go(view, params) {
+export function go(view, params, { inPlace = false } = {}) {
+  if (inPlace) history.replaceState(null, "", href(view, params));
   if (location.hash === href(view, params)) refresh();
   else location.hash = href(view, params);
 }

@@ -5,7 +5,7 @@ let launched = location.pathname.split("/")[1];
 if (launched) {
   try {
     localStorage.setItem("secret", launched);
-    history.replaceState(null, "", `/${location.hash}`);
+    history.replaceState(null, "", `/${location.search}${location.hash}`);
     launched = "";
   } catch {
     // Storage is blocked, so the secret stays in the address.

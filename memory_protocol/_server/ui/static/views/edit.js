@@ -1,5 +1,5 @@
 import { action, tell, tellWithUndo } from "../actions.js";
-import { call, can, find, server } from "../api.js";
+import { ask, call, can, find, may, server } from "../api.js";
 import { fill, h } from "../dom.js";
 import { dropDraft, keepDraft, readDraft } from "../drafts.js";
 import { nameOf } from "../format.js";
@@ -7,7 +7,10 @@ import { empty, failure, field, heading, select, top } from "../parts.js";
 import { go } from "../route.js";
 import { comparison } from "./compare.js";
 
+const readOnly = (title) => [heading(title), empty("This token may only read", "To write takes the write role.")];
+
 export async function create({ id = "" }, signal) {
+  if (!may("write")) return readOnly("New record");
   const name = `new/${id}`;
   const draft = readDraft(name) ?? { typed: { type: "project" }, key: crypto.randomUUID() };
   const { types, scopes } = server.capabilities;
@@ -24,6 +27,7 @@ export async function create({ id = "" }, signal) {
 }
 
 export async function edit({ id = "" }, signal) {
+  if (!may("write")) return readOnly("Edit");
   const name = `edit/${id}`;
   const base = readDraft(name)?.base ?? (await find(id, signal));
   if (!base) return [heading("Edit"), empty("There is no such record", "It may have been deleted.")];
@@ -119,10 +123,14 @@ function editor({ name, draft, signal, choices, save, resolve, leave }) {
     if (saving) return;
     lock(true);
     try {
-      const { id, status } = await write(read());
+      const typed = read();
+      if (!typed.content.trim()) throw new Error("The content is empty. To remove a record, delete it.");
+      const { kind: secret } = await ask("secret", { text: Object.values(typed).join("\n") });
+      const { id, status } = await write(typed);
       dropDraft(name);
       if (!signal.aborted) go("record", { id });
-      await tellWithUndo(status === "pending" ? "Saved, and waiting for review." : "Saved.", id);
+      const saved = status === "pending" ? "Saved, and waiting for review." : "Saved.";
+      await tellWithUndo(secret ? `${saved} It holds what looks like ${secret}, which a model may see.` : saved, id);
     } catch (error) {
       if (signal.aborted) return tell(`Not saved, but your draft is kept: ${error.message}`);
       const overtaken = resolve && ["ABORTED", "NOT_FOUND"].includes(error.code);

@@ -1,5 +1,5 @@
 import { action, tell } from "../actions.js";
-import { call, find } from "../api.js";
+import { call, find, may } from "../api.js";
 import { h } from "../dom.js";
 import { excerpt, moment, nameOf } from "../format.js";
 import { empty, idLink, recordLink, top } from "../parts.js";
@@ -15,7 +15,8 @@ export async function inbox({ page }, signal) {
   const found = await Promise.all(listed.records.map(({ id }) => find(id, signal)));
   const waiting = found.filter((record) => record && proposalIn(record));
   return [
-    top("Inbox", "Agents recall none of this until you approve it."),
+    top("Inbox", "Agents recall none of this until it is approved."),
+    !may("review") && h("p", { class: "alert" }, "To approve or reject takes a token with the review role."),
     waiting.map((record) => item(record, listed.records.find(({ id }) => id === record.id).version)),
     waiting.length === 0 &&
       (page
@@ -63,7 +64,7 @@ function item(record, version) {
         `, ${moment(revision?.proposed_at ?? record.updated_at)}`)),
     !revision && record.supersedes && h("p", {}, "It would replace ", idLink(record.supersedes), "."),
     comparison("Approved", revision && record, "Proposed", proposalIn(record)),
-    h("div", { class: "actions" },
+    may("review") && h("div", { class: "actions" },
       action("Approve", approve, { class: "primary" }),
       action("Reject", reject, { class: "danger" })));
 }

@@ -1,4 +1,4 @@
-import { call } from "../api.js";
+import { call, may } from "../api.js";
 import { h } from "../dom.js";
 import { counted, number } from "../format.js";
 import { empty, idLink, top } from "../parts.js";
@@ -11,10 +11,10 @@ const MOST_PAGES = 25;
 
 export async function links({ id = "" }, signal) {
   const { links: all, isPartial } = await readLinks(id, signal);
+  const dangling = isPartial ? await readDangling(id, signal) : all.filter((link) => !link.target);
   const nodes = nodesOf(all);
   const shown = neighbourhood(nodes, id);
-  const dangling = all.filter((link) => !link.target).length;
-  const about = `${counted(all.length, "link")}, ${number(dangling)} dangling.`;
+  const about = `${isPartial ? "At least " : ""}${counted(all.length, "link")}, ${number(dangling.length)} dangling.`;
   return [
     top(id ? `Links of ${id}` : "Links", about, id && h("a", { class: "button", href: href("links") }, "All links")),
     (isPartial || shown.length < nodes.length) &&
@@ -24,7 +24,7 @@ export async function links({ id = "" }, signal) {
         "A record's own page lists its links."),
     all.length === 0
       ? empty("No links yet", "Write [[name]] in a record to link it to another.")
-      : [graph(shown, id), h("h2", {}, "As a list"), table(shown)],
+      : [danglingTable(dangling), graph(shown, id), table(shown)],
   ];
 }
 
@@ -39,8 +39,18 @@ export async function readLinks(id, signal) {
   return { links, isPartial: page_token !== "" };
 }
 
+async function readDangling(id, signal, page_token = "") {
+  const page = await call("list_links", { id, dangling_only: true, page_token }, signal);
+  return page.links.concat(page.next_page_token ? await readDangling(id, signal, page.next_page_token) : []);
+}
+
 export const danglingLink = (name) =>
-  h("a", { class: "dangling", href: href("new", { id: name }) }, h("bdi", {}, name), " (missing)");
+  h("a", { class: "dangling", href: may("write") && href("new", { id: name }) }, h("bdi", {}, name), " (missing)");
+
+const danglingTable = (links) =>
+  listing("Dangling links", ["Name", "Linked from"],
+    [...Map.groupBy(links, (link) => link.name)].map(([name, from]) =>
+      [danglingLink(name), from.map((link) => idLink(link.source))]));
 
 function nodesOf(links) {
   const nodes = new Map();
@@ -75,12 +85,17 @@ function neighbourhood(nodes, id) {
 }
 
 function table(nodes) {
-  const sources = nodes.filter((node) => node.targets.size > 0);
-  const target = (node) => h("li", {}, node.dangles ? danglingLink(node.name) : idLink(node.name));
-  return h("table", { class: "card" },
-    h("thead", {}, h("tr", {}, ["Record", "Links to"].map((name) => h("th", { scope: "col" }, name)))),
-    h("tbody", {}, sources.toSorted((a, b) => a.name.localeCompare(b.name)).map((node) =>
-      h("tr", {},
-        h("th", { scope: "row" }, idLink(node.name)),
-        h("td", {}, h("ul", { class: "inline" }, [...node.targets].map(target)))))));
+  const rows = nodes.toSorted((a, b) => a.name.localeCompare(b.name)).map((node) =>
+    [idLink(node.name), [...node.targets].filter((to) => !to.dangles).map((to) => idLink(to.name))]);
+  return listing("As a list", ["Record", "Links to"], rows.filter(([, targets]) => targets.length > 0));
 }
+
+const listing = (title, columns, rows) =>
+  rows.length > 0 && h("section", { "aria-label": title },
+    h("h2", {}, title),
+    h("table", { class: "card" },
+      h("thead", {}, h("tr", {}, columns.map((name) => h("th", { scope: "col" }, name)))),
+      h("tbody", {}, rows.map(([name, others]) =>
+        h("tr", {},
+          h("th", { scope: "row" }, name),
+          h("td", {}, h("ul", { class: "inline" }, others.map((other) => h("li", {}, other)))))))));

@@ -1,5 +1,5 @@
 import { action, tell, tellWithUndo, undoButton } from "../actions.js";
-import { call, can, find } from "../api.js";
+import { call, can, canUndo, find, may } from "../api.js";
 import { h } from "../dom.js";
 import { counted, excerpt, moment, nameOf } from "../format.js";
 import { badges, empty, facts, heading, idLink, prose } from "../parts.js";
@@ -22,7 +22,7 @@ export async function record({ id: asked, link }, signal) {
   return [
     h("div", { class: "top" },
       h("div", {}, heading(nameOf(found)), h("p", { class: "quiet", dir: "auto" }, found.summary)),
-      toolbar(found)),
+      may("write") && toolbar(found)),
     (found.revision || found.status === "pending") &&
       h("p", { class: "alert" },
         found.revision ? "A change to this record waits in " : "This record waits in ",
@@ -39,7 +39,7 @@ const missing = (name, change) => [
   heading(name || "Record"),
   change?.action === "delete"
     ? empty(`Deleted on ${moment(change.at)}`, undoButton(change, "Restore"))
-    : empty("There is no such record", h("a", { href: href("new", { id: name }) }, "Write it"), "."),
+    : empty("There is no such record", may("write") && [h("a", { href: href("new", { id: name }) }, "Write it"), "."]),
 ];
 
 function toolbar(record) {
@@ -52,7 +52,7 @@ function toolbar(record) {
     }, { id: flag });
   const remove = async () => {
     const name = excerpt(nameOf(record), 60);
-    if (!can("history") && !confirm(`Delete “${name}”? This provider has no undo.`)) return;
+    if (!canUndo() && !confirm(`Delete “${name}”? You cannot undo it here.`)) return;
     await call("delete_record", { id, undoable: can("history") });
     go("records");
     await tellWithUndo(`Deleted “${name}”.`, id);
@@ -72,13 +72,16 @@ const details = (record) =>
     facts([
       ["Id", h("bdi", {}, record.id)],
       ["Scope", record.scope],
+      ["Mount", record.mount],
       ["Kind", record.kind],
       ["Size", counted(record.tokens, "token")],
       [record.date_estimated ? "First seen" : "Created", moment(record.created_at)],
       ["Updated", record.updated_at !== record.created_at && moment(record.updated_at)],
+      ["Expires", record.expires_at && moment(record.expires_at)],
       ["Written by", record.provenance.writer],
       ["Replaces", record.supersedes && idLink(record.supersedes)],
       ["Replaced by", record.superseded_by && idLink(record.superseded_by)],
+      ...Object.entries(record.metadata),
       ["Drawn from", record.sources.length > 0 && record.sources.map((id) => h("div", {}, idLink(id)))],
     ]));
 

@@ -1,17 +1,16 @@
-import { call, can, server } from "../api.js";
+import { ask, call, can, may, server } from "../api.js";
 import { h } from "../dom.js";
 import { counted, decimal, excerpt, nameOf, number } from "../format.js";
-import { badges, empty, field, idLink, recordLink, region, select, top } from "../parts.js";
-import { current, href } from "../route.js";
+import { badges, empty, field, idLink, liveForm, recordLink, select, top } from "../parts.js";
+import { href } from "../route.js";
 
-const PAUSE_MS = 200;
 const MOST_SHOWN = 200;
+// A store ranks only its best matches, so past this many the number left out is a lower bound.
+const SURELY_ALL = 50;
 
 export async function search(params, signal) {
   const { default_token_budget: usual, types } = server.capabilities;
-  const results = h("div");
-  const show = region(results, signal);
-  const form = h("form", { class: "controls", role: "search" },
+  const controls = [
     field("Query", h("input", {
       name: "q", type: "search", value: params.q, autocomplete: "off", "data-focus": true,
       disabled: !can("search"),
@@ -21,53 +20,39 @@ export async function search(params, signal) {
       name: "budget", type: "number", min: 1, max: 1e9, value: params.budget, placeholder: usual,
     })),
     field("Type", select({ name: "type" }, ["", ...types], params.type)),
-    h("button", { class: "primary" }, "Search"));
-
-  const run = ({ q = "", budget, type }) =>
-    show(async (signal) => {
-      const token_budget = Number(budget) || usual;
-      const request = { query: q, token_budget, types: type ? [type] : [], explain: can("search") };
-      return outcome(await call("recall", request, signal), token_budget, q.trim(), type);
-    });
-
-  let timer;
-  function submit() {
-    clearTimeout(timer);
-    if (signal.aborted || current().view !== "search" || !form.checkValidity()) return;
-    const typed = Object.fromEntries(new FormData(form));
-    history.replaceState(null, "", href("search", typed));
-    run(typed);
+    h("button", { class: "primary" }, "Search"),
+  ];
+  async function load({ q = "", budget, type }, signal) {
+    const token_budget = Number(budget) || usual;
+    const request = { query: q, token_budget, types: type ? [type] : [], explain: can("search") };
+    const [result, words] = await Promise.all([call("recall", request, signal), ask("words", { text: q }, signal)]);
+    return outcome(result, token_budget, q.trim() && words, type);
   }
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    submit();
-  });
-  form.addEventListener("input", () => {
-    clearTimeout(timer);
-    timer = setTimeout(submit, PAUSE_MS);
-  });
-
-  run(params);
-  return [top("Search", "What an agent would recall within a budget, and why."), form, results];
+  return [
+    top("Search", "What an agent would recall within a budget, and why."),
+    liveForm("search", params, controls, load, signal),
+  ];
 }
 
+/** `query` holds each typed word with its terms. */
 function outcome(result, budget, query, type) {
   const { records, left_out_count: over } = result;
   if (records.length + over === 0) {
     return query || type
       ? empty("Nothing matches", "Try other words, or any type.")
-      : empty("Nothing to recall yet", h("a", { href: href("new") }, "Write the first record"), ".");
+      : empty("Nothing to recall yet", may("write") && [h("a", { href: href("new") }, "Write the first record"), "."]);
   }
   const shown = records.slice(0, MOST_SHOWN);
+  const count = (left) => `${records.length + over > SURELY_ALL ? "at least " : ""}${number(left)}`;
   return [
-    spending(records, budget, over),
+    spending(records, budget, over > 0 && count(over)),
     h("div", { class: over > 0 && "columns" },
       h("div", {},
         records.length === 0
           ? empty("Nothing fits", "Every match is larger than the budget.")
           : h("ol", { class: "card rows hits" }, shown.map((each, rank) => hit(each, rank, query))),
         records.length > MOST_SHOWN && h("p", { class: "quiet" }, `The first ${MOST_SHOWN} are listed.`)),
-      over > 0 && leftOut(result)),
+      over > 0 && leftOut(result, count)),
   ];
 }
 
@@ -83,7 +68,7 @@ function spending(records, budget, over) {
     h("p", { role: "status" },
       h("strong", {}, `${number(spent)} of ${counted(budget, "token")}`),
       ` spent on ${counted(records.length, "record")}`,
-      over > 0 && `, ${number(over)} left out`),
+      over && `, ${over} left out`),
     h("div", { class: "bar", "aria-hidden": "true" }, records.map(segment)));
 }
 
@@ -102,10 +87,8 @@ function why(score, query) {
   const part = (value, ...reason) => h("li", {}, reason, " ", h("b", {}, value));
   const added = (value, ...reason) => value > 0 && part(`+${decimal(value)}`, reason);
   const times = (value, reason) => decimal(value) !== "1.00" && part(`×${decimal(value)}`, reason);
-  // Terms are stems, so show the query's word where one begins with the term.
-  const typed = query.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-  const asTyped = (term) => (typed.includes(term) ? term : typed.find((word) => word.startsWith(term)));
-  const words = score.terms.map((term) => [" ", h("mark", {}, asTyped(term) ?? term)]);
+  const matched = (query || []).filter(([, terms]) => terms.some((term) => score.terms.includes(term)));
+  const words = matched.map(([word]) => [" ", h("mark", {}, word)]);
   // A record scores by its own match or by a link, whichever is higher.
   const byLink = score.link > (score.text + score.vector + score.context + score.date) * score.label;
   return h("ul", { class: "why", "aria-label": "Why it was chosen" },
@@ -117,13 +100,14 @@ function why(score, query) {
           added(score.vector, "close in meaning"),
           added(score.context, "written beside a match"),
           added(score.date, "written at that time"),
-          times(score.label, "its label is named"),
+          times(score.label, "its speaker is named"),
         ],
+    score.changed_by && h("li", {}, "may be changed by ", idLink(score.changed_by)),
     times(score.files, "mentions a file in use"),
     query ? times(score.weight, "weight") : part(decimal(score.weight), "importance and salience"));
 }
 
-const leftOut = ({ left_out: best, left_out_count: count }) =>
+const leftOut = ({ left_out: best, left_out_count: over }, count) =>
   h("aside", { "aria-label": "Left out" },
     h("h2", {}, "Left out"),
     h("p", { class: "quiet" }, "Relevant, but over the budget."),
@@ -133,4 +117,4 @@ const leftOut = ({ left_out: best, left_out_count: count }) =>
           recordLink(record),
           h("span", { class: "figure" }, counted(record.tokens, "token"))),
         h("p", { class: "quiet", dir: "auto" }, excerpt(record.summary, 100))))),
-    count > best.length && h("p", { class: "quiet" }, `And ${number(count - best.length)} more.`));
+    over > best.length && h("p", { class: "quiet" }, `And ${count(over - best.length)} more.`));

@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { counted, day, time } from "../format.js";
 import { empty, field, region, top } from "../parts.js";
 import { go, href } from "../route.js";
-import { row } from "./records.js";
+import { summary } from "./records.js";
 
 const PAGE_SIZE = 20;
 
@@ -33,7 +33,7 @@ function marker({ label, start, end, record_ids: ids }, open, signal) {
   const show = region(members, signal);
   const load = async (signal) => {
     const records = await Promise.all(ids.map((id) => find(id, signal)));
-    return h("ul", { class: "rows" }, records.filter(Boolean).map(row));
+    return h("ul", { class: "rows" }, records.filter(Boolean).map((record) => h("li", {}, summary(record))));
   };
   return h("li", {},
     h("time", { datetime: start },
