@@ -39,6 +39,7 @@ nav:
       - guides/http.md
       - guides/team-server.md
       - guides/ui.md
+      - Keep memory tidy: guides/tidy.md
       - guides/write-a-provider.md
       - guides/certify.md
       - guides/plugin-hosts.md

@@ -29,6 +29,7 @@ COMMANDS = {
     "Consolidate": dict.fromkeys(("timeline", "sleep", "purge", "policy"), "consolidating"),
     "Store": {
         "status": "status",
+        "doctor": "doctor",
         "project": "status",
         "user": "users",
         "import": "transfer:import_",
