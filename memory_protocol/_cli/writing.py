@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,11 +13,14 @@ from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import as_typed, moment, one_of
 from memory_protocol._cli.output import note, report
 from memory_protocol._client.editing import edit
+from memory_protocol._client.memory import Memory
 from memory_protocol._support.text_files import decode_text
 from memory_protocol.errors import Conflict, InvalidArgument
 from memory_protocol.model import (
     NEVER,
     DeleteResult,
+    Extension,
+    FindSimilarResult,
     Kind,
     MemoryScope,
     MemoryType,
@@ -57,7 +61,7 @@ _expires = click.option(
 @click.option("--importance", type=float, metavar="0..1", help="Set its importance directly.")
 @click.option("--pin", "pinned", is_flag=True, help="It never fades.")
 @click.option("--supersedes", metavar="ID", default="", help="The older record that it replaces.")
-@click.option("--suggest", is_flag=True, help="Name older records that it seems to replace.")
+@click.option("--suggest", is_flag=True, help="Name what it may replace even with --supersedes.")
 @click.option(
     "--idempotency-key", metavar="KEY", default="", help="A repeat with this key stores nothing."
 )
@@ -65,11 +69,18 @@ _expires = click.option(
 def record(text: str | None, review: bool, **fields: Any) -> None:
     """Store TEXT, or standard input, as a new record, and print its id.
 
-    Nothing is overwritten: if the id is taken, another is used.
+    Nothing is overwritten: if the id is taken, another is used. Older records that it repeats or
+    may replace are named.
     """
     content = _given_or_piped(text)
     with open_memory(fields["supersedes"], create=True, review=review) as memory:
+        similar = _similar(memory, content, fields)
         result = memory.record(content, **fields)
+    if older := tuple(record.id for record in similar.may_supersede):
+        result = replace(result, may_supersede=older)
+    for twin in similar.duplicates:
+        if twin.id != result.id:
+            note(f"It repeats {twin.id}. To keep only that one: `memp delete {result.id}`.")
     if fields["id"] and result.id != fields["id"]:
         note(f"The id {fields['id']!r} was taken or is not valid, so this one is {result.id!r}.")
     _report_write(result)
@@ -133,6 +144,13 @@ def delete(id: str, erase: bool) -> None:
     with open_memory(id, undoable=not erase) as memory:
         memory.delete(id)
     report(DeleteResult(), f"{'Erased' if erase else 'Deleted'} {id}.")
+
+
+def _similar(memory: Memory, content: str, fields: dict[str, Any]) -> FindSimilarResult:
+    offered = memory.provider.get_capabilities().extensions
+    if fields["supersedes"] or not {Extension.SEARCH, Extension.COGNITION}.issubset(offered):
+        return FindSimilarResult()
+    return memory.similar(content, type=fields["type"], scope=fields["scope"])
 
 
 def _given_or_piped(text: str | None) -> str:

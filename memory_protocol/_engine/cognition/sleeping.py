@@ -192,7 +192,7 @@ class Step:
         )
         for page in workspace.pages(light, _ARCHIVED_AT_ONCE):
             faded = [
-                (entry, amended(record, archived=True))
+                (entry, amended(record, archived=True, faded=True))
                 for entry in page
                 if has_faded(record := decode_record(entry), workspace.now, policy)
             ]
