@@ -1,12 +1,12 @@
-"""`approve`, `reject`, `changes` and `undo`."""
+"""`approve`, `reject`, `changes`, `undo` and `history`."""
 
 import click
 
-from memory_protocol._cli.display import Column, table
+from memory_protocol._cli.display import Column, styled, table
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import as_typed, settings
 from memory_protocol._cli.output import local_time, note, print_json, report
-from memory_protocol.model import DeleteResult, ListChangesResult
+from memory_protocol.model import DeleteResult, ListChangesResult, ListVersionsResult
 
 
 @click.command()
@@ -62,3 +62,17 @@ def undo(id: str) -> None:
     with open_memory() as memory:
         change = memory.undo(id)
     report(change, f"Undid the {change.action} of {change.record_id} from {local_time(change.at)}.")
+
+
+@click.command()
+@click.argument("id", type=as_typed)
+def history(id: str) -> None:
+    """Print each version of a record that is still kept, the newest first."""
+    with open_memory(id) as memory:
+        versions = memory.history(id)
+    if settings().json:
+        return print_json(ListVersionsResult(versions=tuple(versions)))
+    for position, version in enumerate(versions):
+        heading = f"{local_time(version.updated_at)}  {version.version}"
+        styled("\n" * bool(position), (heading, "cyan"), "\n", version.content.strip("\n"))
+    return None

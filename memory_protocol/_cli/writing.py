@@ -1,4 +1,4 @@
-"""`record`, `update` and `delete`."""
+"""`record`, `put`, `update` and `delete`."""
 
 import sys
 from collections.abc import Callable
@@ -39,27 +39,38 @@ _expires = click.option(
     metavar="DATE|never",
     help="From then on it is not recalled, and `memp purge` deletes it.",
 )
+_NEW_RECORD = (
+    click.option("--type", required=True, type=one_of(MemoryType), help="What kind of knowledge."),
+    click.option(
+        "--scope",
+        type=one_of(MemoryScope),
+        help="Who recalls it. By default global for the type user, and else project.",
+    ),
+    click.option("--title", **_TEXT, help="A short name."),
+    click.option("--summary", **_TEXT, default="", help="One line that says what it holds."),
+    click.option("--tag", "tags", **_TEXT, multiple=True, help="A label to filter by."),
+    click.option("--payload", **_TEXT, default="", help="Kept with it, never searched or counted."),
+    metadata_option("A key and value to filter by."),
+    _expires,
+    click.option("--sector", type=one_of(["auto", *Sector]), default="auto", help="How it ages."),
+    click.option(
+        "--kind", type=one_of(Kind), help="What it amounts to, which sets its importance."
+    ),
+    click.option("--importance", type=float, metavar="0..1", help="Set its importance directly."),
+    click.option("--pin", "pinned", is_flag=True, help="It never fades."),
+)
+
+
+def _new_record(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_NEW_RECORD):
+        command = option(command)
+    return command
 
 
 @click.command()
 @click.argument("text", required=False, type=as_typed)
-@click.option("--type", required=True, type=one_of(MemoryType), help="What kind of knowledge.")
-@click.option(
-    "--scope",
-    type=one_of(MemoryScope),
-    help="Who recalls it. By default global for the type user, and else project.",
-)
+@_new_record
 @click.option("--id", type=as_typed, metavar="ID", help="The id to use, if it is free.")
-@click.option("--title", **_TEXT, help="A short name.")
-@click.option("--summary", **_TEXT, default="", help="One line that says what it holds.")
-@click.option("--tag", "tags", **_TEXT, multiple=True, help="A label to filter by.")
-@click.option("--payload", **_TEXT, default="", help="Kept with it, never searched or counted.")
-@metadata_option("A key and value to filter by.")
-@_expires
-@click.option("--sector", type=one_of(["auto", *Sector]), default="auto", help="How it ages.")
-@click.option("--kind", type=one_of(Kind), help="What it amounts to, which sets its importance.")
-@click.option("--importance", type=float, metavar="0..1", help="Set its importance directly.")
-@click.option("--pin", "pinned", is_flag=True, help="It never fades.")
 @click.option("--supersedes", metavar="ID", default="", help="The older record that it replaces.")
 @click.option("--suggest", is_flag=True, help="Name what it may replace even with --supersedes.")
 @click.option(
@@ -83,6 +94,22 @@ def record(text: str | None, review: bool, **fields: Any) -> None:
             note(f"It repeats {twin.id}. To keep only that one: `memp delete {result.id}`.")
     if fields["id"] and result.id != fields["id"]:
         note(f"The id {fields['id']!r} was taken or is not valid, so this one is {result.id!r}.")
+    _report_write(result)
+
+
+@click.command()
+@click.argument("id", type=as_typed)
+@click.argument("text", required=False, type=as_typed)
+@_new_record
+@_review
+def put(id: str, text: str | None, review: bool, **fields: Any) -> None:
+    """Store TEXT, or standard input, as the record ID, whether or not there is one.
+
+    `memp history ID` shows what it replaced, and `memp undo` takes it back.
+    """
+    content = _given_or_piped(text)
+    with open_memory(create=True, undoable=True, review=review) as memory:
+        result = memory.put(id, content, **fields)
     _report_write(result)
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memory_protocol.errors import NotFound
 from memory_protocol.model import Caller, MemoryRecord, Policy, Sector
 from memory_protocol.rules._derive import amended
-from memory_protocol.rules._ids import as_recorded, is_valid_id
+from memory_protocol.rules._ids import as_recorded, is_valid_id, second_id
 from memory_protocol.rules._salience import salience_at
 from memory_protocol.rules._tokens import TokenCounter
 from memory_protocol.rules._visibility import audiences_of
@@ -58,6 +58,12 @@ class Workspace:
         self.awaited: dict[str, str] = {}
         """The notes of writes that had not happened when this request began, and their ids."""
 
+    def at(self, now: datetime, store: Store) -> Workspace:
+        """The same caller and settings at another instant, over what was stored then."""
+        other = object.__new__(Workspace)
+        vars(other).update(vars(self), store=store, now=now.astimezone(UTC), local_now=now)
+        return other
+
     def seen_by(self, caller: Caller | None) -> Workspace:
         """The same store at the same instant, as another caller sees it."""
         other = object.__new__(Workspace)
@@ -99,10 +105,12 @@ class Workspace:
 
     def spellings(self, name: str) -> Iterator[str]:
         """The ids that a caller may mean by `name`, the likeliest first."""
-        if is_valid_id(name):
+        if name:
             yield name
             if (recorded := as_recorded(name)) != name:
                 yield recorded
+            # Where Put stores a record whose name another project or session has.
+            yield from (second_id(recorded, audience) for audience in self.audiences or ())
 
     def records(self, ids: Sequence[str]) -> list[MemoryRecord]:
         """Those of `ids` that exist and are visible, in that order."""

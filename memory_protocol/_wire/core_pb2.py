@@ -27,7 +27,7 @@ from memory_protocol._wire import record_pb2 as memory__protocol_dot_v1_dot_reco
 from memory_protocol._wire import memory_pb2 as pluggableharness_dot_memory_dot_v1_dot_memory__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemory_protocol/v1/core.proto\x12\x12memory_protocol.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fmemory_protocol/v1/record.proto\x1a\'pluggableharness/memory/v1/memory.proto\"\xe9\x04\n\rRecordRequest\x12\x34\n\x04type\x18\x01 \x01(\x0e\x32&.pluggableharness.memory.v1.MemoryType\x12\x36\n\x05scope\x18\x02 \x01(\x0e\x32\'.pluggableharness.memory.v1.MemoryScope\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\r\n\x05title\x18\x05 \x01(\t\x12\x0f\n\x07summary\x18\x06 \x01(\t\x12\x0c\n\x04tags\x18\x07 \x03(\t\x12\x0f\n\x07payload\x18\x08 \x01(\t\x12\x17\n\x0fidempotency_key\x18\t \x01(\t\x12\x0e\n\x06review\x18\n \x01(\x08\x12\x10\n\x08undoable\x18\x0b \x01(\x08\x12*\n\x06sector\x18\x0c \x01(\x0e\x32\x1a.memory_protocol.v1.Sector\x12&\n\x04kind\x18\r \x01(\x0e\x32\x18.memory_protocol.v1.Kind\x12\x17\n\nimportance\x18\x0e \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06pinned\x18\x0f \x01(\x08\x12\x12\n\nsupersedes\x18\x10 \x01(\t\x12\x0f\n\x07suggest\x18\x11 \x01(\x08\x12\x41\n\x08metadata\x18\x12 \x03(\x0b\x32/.memory_protocol.v1.RecordRequest.MetadataEntry\x12.\n\nexpires_at\x18\x13 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\r\n\x0b_importance\"B\n\x0eRecordResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.RecordResult\"L\n\x0bModelTarget\x12\n\n\x02id\x18\x01 \x01(\t\x12\x16\n\x0e\x63ontext_window\x18\x02 \x01(\x03\x12\x19\n\x11\x65\x66\x66\x65\x63tive_ceiling\x18\x03 \x01(\x03\"\x9a\x05\n\rRecallRequest\x12\x14\n\x0ctoken_budget\x18\x01 \x01(\x03\x12\x35\n\x05types\x18\x02 \x03(\x0e\x32&.pluggableharness.memory.v1.MemoryType\x12\x37\n\x06scopes\x18\x03 \x03(\x0e\x32\'.pluggableharness.memory.v1.MemoryScope\x12\x17\n\x0finclude_pending\x18\x04 \x01(\x08\x12\x15\n\rfiles_touched\x18\x05 \x03(\t\x12\x12\n\nsession_id\x18\x06 \x01(\t\x12\x0f\n\x07turn_id\x18\x07 \x01(\t\x12\x19\n\x11working_directory\x18\x08 \x01(\t\x12\x35\n\x0cmodel_target\x18\t \x01(\x0b\x32\x1f.memory_protocol.v1.ModelTarget\x12\r\n\x05query\x18\n \x01(\t\x12\x0c\n\x04tags\x18\x0b \x03(\t\x12+\n\x07sectors\x18\x0c \x03(\x0e\x32\x1a.memory_protocol.v1.Sector\x12)\n\x05since\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06strict\x18\x0f \x01(\x08\x12\x0f\n\x07\x65xplain\x18\x10 \x01(\x08\x12\x18\n\x10include_archived\x18\x11 \x01(\x08\x12\x41\n\x08metadata\x18\x12 \x03(\x0b\x32/.memory_protocol.v1.RecallRequest.MetadataEntry\x12\r\n\x05limit\x18\x14 \x01(\x03\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"E\n\x07LeftOut\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12\x0e\n\x06tokens\x18\x04 \x01(\x03\"\xb9\x01\n\x0eRecallResponse\x12\x31\n\x07records\x18\x01 \x03(\x0b\x32 .memory_protocol.v1.MemoryRecord\x12-\n\x08left_out\x18\x02 \x03(\x0b\x32\x1b.memory_protocol.v1.LeftOut\x12\x16\n\x0eleft_out_count\x18\x03 \x01(\x03\x12-\n\x08\x61rchived\x18\x04 \x03(\x0b\x32\x1b.memory_protocol.v1.LeftOut\"/\n\x10GetRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x61s_link\x18\x02 \x01(\x08\"E\n\x11GetRecordResponse\x12\x30\n\x06record\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.MemoryRecord\"\xec\x02\n\x12ListRecordsRequest\x12\x35\n\x05types\x18\x01 \x03(\x0e\x32&.pluggableharness.memory.v1.MemoryType\x12\x37\n\x06scopes\x18\x02 \x03(\x0e\x32\'.pluggableharness.memory.v1.MemoryScope\x12\x38\n\x06status\x18\x03 \x01(\x0e\x32(.pluggableharness.memory.v1.RecordStatus\x12\x11\n\tpage_size\x18\x04 \x01(\x03\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x0c\n\x04tags\x18\x06 \x03(\t\x12\x46\n\x08metadata\x18\x07 \x03(\x0b\x32\x34.memory_protocol.v1.ListRecordsRequest.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"a\n\x13ListRecordsResponse\x12\x31\n\x07records\x18\x01 \x03(\x0b\x32 .memory_protocol.v1.MemoryRecord\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x16\n\x04Tags\x12\x0e\n\x06values\x18\x01 \x03(\t\"s\n\x08Metadata\x12\x38\n\x06values\x18\x01 \x03(\x0b\x32(.memory_protocol.v1.Metadata.ValuesEntry\x1a-\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xd8\x02\n\x13UpdateRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x12\n\x05title\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07summary\x18\x04 \x01(\tH\x01\x88\x01\x01\x12&\n\x04tags\x18\x05 \x01(\x0b\x32\x18.memory_protocol.v1.Tags\x12\x14\n\x07payload\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x18\n\x10\x65xpected_version\x18\x07 \x01(\t\x12\x0e\n\x06review\x18\x08 \x01(\x08\x12\x10\n\x08undoable\x18\t \x01(\x08\x12.\n\x08metadata\x18\n \x01(\x0b\x32\x1c.memory_protocol.v1.Metadata\x12.\n\nexpires_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\n\x06_titleB\n\n\x08_summaryB\n\n\x08_payload\"H\n\x14UpdateRecordResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.RecordResult\"3\n\x13\x44\x65leteRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08undoable\x18\x02 \x01(\x08\"H\n\x14\x44\x65leteRecordResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.DeleteResult\"N\n\x14\x41pproveRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x18\n\x10\x65xpected_version\x18\x02 \x01(\t\x12\x10\n\x08undoable\x18\x03 \x01(\x08\"I\n\x15\x41pproveRecordResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.RecordResult\"!\n\x13RejectRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\"H\n\x14RejectRecordResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.DeleteResultb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemory_protocol/v1/core.proto\x12\x12memory_protocol.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fmemory_protocol/v1/record.proto\x1a\'pluggableharness/memory/v1/memory.proto\"\xe9\x04\n\rRecordRequest\x12\x34\n\x04type\x18\x01 \x01(\x0e\x32&.pluggableharness.memory.v1.MemoryType\x12\x36\n\x05scope\x18\x02 \x01(\x0e\x32\'.pluggableharness.memory.v1.MemoryScope\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\r\n\x05title\x18\x05 \x01(\t\x12\x0f\n\x07summary\x18\x06 \x01(\t\x12\x0c\n\x04tags\x18\x07 \x03(\t\x12\x0f\n\x07payload\x18\x08 \x01(\t\x12\x17\n\x0fidempotency_key\x18\t \x01(\t\x12\x0e\n\x06review\x18\n \x01(\x08\x12\x10\n\x08undoable\x18\x0b \x01(\x08\x12*\n\x06sector\x18\x0c \x01(\x0e\x32\x1a.memory_protocol.v1.Sector\x12&\n\x04kind\x18\r \x01(\x0e\x32\x18.memory_protocol.v1.Kind\x12\x17\n\nimportance\x18\x0e \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06pinned\x18\x0f \x01(\x08\x12\x12\n\nsupersedes\x18\x10 \x01(\t\x12\x0f\n\x07suggest\x18\x11 \x01(\x08\x12\x41\n\x08metadata\x18\x12 \x03(\x0b\x32/.memory_protocol.v1.RecordRequest.MetadataEntry\x12.\n\nexpires_at\x18\x13 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\r\n\x0b_importance\"B\n\x0eRecordResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.RecordResult\"L\n\x0bModelTarget\x12\n\n\x02id\x18\x01 \x01(\t\x12\x16\n\x0e\x63ontext_window\x18\x02 \x01(\x03\x12\x19\n\x11\x65\x66\x66\x65\x63tive_ceiling\x18\x03 \x01(\x03\"\xc5\x05\n\rRecallRequest\x12\x14\n\x0ctoken_budget\x18\x01 \x01(\x03\x12\x35\n\x05types\x18\x02 \x03(\x0e\x32&.pluggableharness.memory.v1.MemoryType\x12\x37\n\x06scopes\x18\x03 \x03(\x0e\x32\'.pluggableharness.memory.v1.MemoryScope\x12\x17\n\x0finclude_pending\x18\x04 \x01(\x08\x12\x15\n\rfiles_touched\x18\x05 \x03(\t\x12\x12\n\nsession_id\x18\x06 \x01(\t\x12\x0f\n\x07turn_id\x18\x07 \x01(\t\x12\x19\n\x11working_directory\x18\x08 \x01(\t\x12\x35\n\x0cmodel_target\x18\t \x01(\x0b\x32\x1f.memory_protocol.v1.ModelTarget\x12\r\n\x05query\x18\n \x01(\t\x12\x0c\n\x04tags\x18\x0b \x03(\t\x12+\n\x07sectors\x18\x0c \x03(\x0e\x32\x1a.memory_protocol.v1.Sector\x12)\n\x05since\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06strict\x18\x0f \x01(\x08\x12\x0f\n\x07\x65xplain\x18\x10 \x01(\x08\x12\x18\n\x10include_archived\x18\x11 \x01(\x08\x12\x41\n\x08metadata\x18\x12 \x03(\x0b\x32/.memory_protocol.v1.RecallRequest.MetadataEntry\x12\r\n\x05limit\x18\x14 \x01(\x03\x12)\n\x05\x61s_of\x18\x13 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"E\n\x07LeftOut\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12\x0e\n\x06tokens\x18\x04 \x01(\x03\"\xb9\x01\n\x0eRecallResponse\x12\x31\n\x07records\x18\x01 \x03(\x0b\x32 .memory_protocol.v1.MemoryRecord\x12-\n\x08left_out\x18\x02 \x03(\x0b\x32\x1b.memory_protocol.v1.LeftOut\x12\x16\n\x0eleft_out_count\x18\x03 \x01(\x03\x12-\n\x08\x61rchived\x18\x04 \x03(\x0b\x32\x1b.memory_protocol.v1.LeftOut\"/\n\x10GetRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x61s_link\x18\x02 \x01(\x08\"E\n\x11GetRecordResponse\x12\x30\n\x06record\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.MemoryRecord\"\xec\x02\n\x12ListRecordsRequest\x12\x35\n\x05types\x18\x01 \x03(\x0e\x32&.pluggableharness.memory.v1.MemoryType\x12\x37\n\x06scopes\x18\x02 \x03(\x0e\x32\'.pluggableharness.memory.v1.MemoryScope\x12\x38\n\x06status\x18\x03 \x01(\x0e\x32(.pluggableharness.memory.v1.RecordStatus\x12\x11\n\tpage_size\x18\x04 \x01(\x03\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x0c\n\x04tags\x18\x06 \x03(\t\x12\x46\n\x08metadata\x18\x07 \x03(\x0b\x32\x34.memory_protocol.v1.ListRecordsRequest.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"a\n\x13ListRecordsResponse\x12\x31\n\x07records\x18\x01 \x03(\x0b\x32 .memory_protocol.v1.MemoryRecord\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x16\n\x04Tags\x12\x0e\n\x06values\x18\x01 \x03(\t\"s\n\x08Metadata\x12\x38\n\x06values\x18\x01 \x03(\x0b\x32(.memory_protocol.v1.Metadata.ValuesEntry\x1a-\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xd8\x02\n\x13UpdateRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x12\n\x05title\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07summary\x18\x04 \x01(\tH\x01\x88\x01\x01\x12&\n\x04tags\x18\x05 \x01(\x0b\x32\x18.memory_protocol.v1.Tags\x12\x14\n\x07payload\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x18\n\x10\x65xpected_version\x18\x07 \x01(\t\x12\x0e\n\x06review\x18\x08 \x01(\x08\x12\x10\n\x08undoable\x18\t \x01(\x08\x12.\n\x08metadata\x18\n \x01(\x0b\x32\x1c.memory_protocol.v1.Metadata\x12.\n\nexpires_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\n\x06_titleB\n\n\x08_summaryB\n\n\x08_payload\"H\n\x14UpdateRecordResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.RecordResult\"3\n\x13\x44\x65leteRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08undoable\x18\x02 \x01(\x08\"H\n\x14\x44\x65leteRecordResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.DeleteResult\"N\n\x14\x41pproveRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x18\n\x10\x65xpected_version\x18\x02 \x01(\t\x12\x10\n\x08undoable\x18\x03 \x01(\x08\"I\n\x15\x41pproveRecordResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.RecordResult\"!\n\x13RejectRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\"H\n\x14RejectRecordResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.DeleteResultb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -51,43 +51,43 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MODELTARGET']._serialized_start=848
   _globals['_MODELTARGET']._serialized_end=924
   _globals['_RECALLREQUEST']._serialized_start=927
-  _globals['_RECALLREQUEST']._serialized_end=1593
+  _globals['_RECALLREQUEST']._serialized_end=1636
   _globals['_RECALLREQUEST_METADATAENTRY']._serialized_start=716
   _globals['_RECALLREQUEST_METADATAENTRY']._serialized_end=763
-  _globals['_LEFTOUT']._serialized_start=1595
-  _globals['_LEFTOUT']._serialized_end=1664
-  _globals['_RECALLRESPONSE']._serialized_start=1667
-  _globals['_RECALLRESPONSE']._serialized_end=1852
-  _globals['_GETRECORDREQUEST']._serialized_start=1854
-  _globals['_GETRECORDREQUEST']._serialized_end=1901
-  _globals['_GETRECORDRESPONSE']._serialized_start=1903
-  _globals['_GETRECORDRESPONSE']._serialized_end=1972
-  _globals['_LISTRECORDSREQUEST']._serialized_start=1975
-  _globals['_LISTRECORDSREQUEST']._serialized_end=2339
+  _globals['_LEFTOUT']._serialized_start=1638
+  _globals['_LEFTOUT']._serialized_end=1707
+  _globals['_RECALLRESPONSE']._serialized_start=1710
+  _globals['_RECALLRESPONSE']._serialized_end=1895
+  _globals['_GETRECORDREQUEST']._serialized_start=1897
+  _globals['_GETRECORDREQUEST']._serialized_end=1944
+  _globals['_GETRECORDRESPONSE']._serialized_start=1946
+  _globals['_GETRECORDRESPONSE']._serialized_end=2015
+  _globals['_LISTRECORDSREQUEST']._serialized_start=2018
+  _globals['_LISTRECORDSREQUEST']._serialized_end=2382
   _globals['_LISTRECORDSREQUEST_METADATAENTRY']._serialized_start=716
   _globals['_LISTRECORDSREQUEST_METADATAENTRY']._serialized_end=763
-  _globals['_LISTRECORDSRESPONSE']._serialized_start=2341
-  _globals['_LISTRECORDSRESPONSE']._serialized_end=2438
-  _globals['_TAGS']._serialized_start=2440
-  _globals['_TAGS']._serialized_end=2462
-  _globals['_METADATA']._serialized_start=2464
-  _globals['_METADATA']._serialized_end=2579
-  _globals['_METADATA_VALUESENTRY']._serialized_start=2534
-  _globals['_METADATA_VALUESENTRY']._serialized_end=2579
-  _globals['_UPDATERECORDREQUEST']._serialized_start=2582
-  _globals['_UPDATERECORDREQUEST']._serialized_end=2926
-  _globals['_UPDATERECORDRESPONSE']._serialized_start=2928
-  _globals['_UPDATERECORDRESPONSE']._serialized_end=3000
-  _globals['_DELETERECORDREQUEST']._serialized_start=3002
-  _globals['_DELETERECORDREQUEST']._serialized_end=3053
-  _globals['_DELETERECORDRESPONSE']._serialized_start=3055
-  _globals['_DELETERECORDRESPONSE']._serialized_end=3127
-  _globals['_APPROVERECORDREQUEST']._serialized_start=3129
-  _globals['_APPROVERECORDREQUEST']._serialized_end=3207
-  _globals['_APPROVERECORDRESPONSE']._serialized_start=3209
-  _globals['_APPROVERECORDRESPONSE']._serialized_end=3282
-  _globals['_REJECTRECORDREQUEST']._serialized_start=3284
-  _globals['_REJECTRECORDREQUEST']._serialized_end=3317
-  _globals['_REJECTRECORDRESPONSE']._serialized_start=3319
-  _globals['_REJECTRECORDRESPONSE']._serialized_end=3391
+  _globals['_LISTRECORDSRESPONSE']._serialized_start=2384
+  _globals['_LISTRECORDSRESPONSE']._serialized_end=2481
+  _globals['_TAGS']._serialized_start=2483
+  _globals['_TAGS']._serialized_end=2505
+  _globals['_METADATA']._serialized_start=2507
+  _globals['_METADATA']._serialized_end=2622
+  _globals['_METADATA_VALUESENTRY']._serialized_start=2577
+  _globals['_METADATA_VALUESENTRY']._serialized_end=2622
+  _globals['_UPDATERECORDREQUEST']._serialized_start=2625
+  _globals['_UPDATERECORDREQUEST']._serialized_end=2969
+  _globals['_UPDATERECORDRESPONSE']._serialized_start=2971
+  _globals['_UPDATERECORDRESPONSE']._serialized_end=3043
+  _globals['_DELETERECORDREQUEST']._serialized_start=3045
+  _globals['_DELETERECORDREQUEST']._serialized_end=3096
+  _globals['_DELETERECORDRESPONSE']._serialized_start=3098
+  _globals['_DELETERECORDRESPONSE']._serialized_end=3170
+  _globals['_APPROVERECORDREQUEST']._serialized_start=3172
+  _globals['_APPROVERECORDREQUEST']._serialized_end=3250
+  _globals['_APPROVERECORDRESPONSE']._serialized_start=3252
+  _globals['_APPROVERECORDRESPONSE']._serialized_end=3325
+  _globals['_REJECTRECORDREQUEST']._serialized_start=3327
+  _globals['_REJECTRECORDREQUEST']._serialized_end=3360
+  _globals['_REJECTRECORDRESPONSE']._serialized_start=3362
+  _globals['_REJECTRECORDRESPONSE']._serialized_end=3434
 # @@protoc_insertion_point(module_scope)

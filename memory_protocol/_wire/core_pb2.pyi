@@ -194,6 +194,7 @@ class RecallRequest(google.protobuf.message.Message):
     INCLUDE_ARCHIVED_FIELD_NUMBER: builtins.int
     METADATA_FIELD_NUMBER: builtins.int
     LIMIT_FIELD_NUMBER: builtins.int
+    AS_OF_FIELD_NUMBER: builtins.int
     token_budget: builtins.int
     """0 is the provider's default."""
     include_pending: builtins.bool
@@ -235,6 +236,10 @@ class RecallRequest(google.protobuf.message.Message):
     def metadata(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
         """A record must have each of these keys, with this value."""
 
+    @property
+    def as_of(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Answer from the records as they were at this time."""
+
     def __init__(
         self,
         *,
@@ -257,9 +262,10 @@ class RecallRequest(google.protobuf.message.Message):
         include_archived: builtins.bool = ...,
         metadata: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         limit: builtins.int = ...,
+        as_of: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["model_target", b"model_target", "since", b"since", "until", b"until"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["explain", b"explain", "files_touched", b"files_touched", "include_archived", b"include_archived", "include_pending", b"include_pending", "limit", b"limit", "metadata", b"metadata", "model_target", b"model_target", "query", b"query", "scopes", b"scopes", "sectors", b"sectors", "session_id", b"session_id", "since", b"since", "strict", b"strict", "tags", b"tags", "token_budget", b"token_budget", "turn_id", b"turn_id", "types", b"types", "until", b"until", "working_directory", b"working_directory"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["as_of", b"as_of", "model_target", b"model_target", "since", b"since", "until", b"until"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["as_of", b"as_of", "explain", b"explain", "files_touched", b"files_touched", "include_archived", b"include_archived", "include_pending", b"include_pending", "limit", b"limit", "metadata", b"metadata", "model_target", b"model_target", "query", b"query", "scopes", b"scopes", "sectors", b"sectors", "session_id", b"session_id", "since", b"since", "strict", b"strict", "tags", b"tags", "token_budget", b"token_budget", "turn_id", b"turn_id", "types", b"types", "until", b"until", "working_directory", b"working_directory"]) -> None: ...
 
 global___RecallRequest = RecallRequest
 

@@ -1,11 +1,11 @@
-"""Requests and results of the search, links, transfer, history and caller extensions."""
+"""Requests and results of the search, links, transfer, history, time and caller extensions."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
 from memory_protocol.model._record import MemoryRecord
-from memory_protocol.model._request import Request
+from memory_protocol.model._request import IdRequest, Request
 from memory_protocol.model._taxonomy import Extension, MemoryScope, MemoryType
 
 __all__ = [
@@ -23,6 +23,8 @@ __all__ = [
     "ListChangesResult",
     "ListLinksRequest",
     "ListLinksResult",
+    "ListVersionsRequest",
+    "ListVersionsResult",
     "MoveProjectRequest",
     "SideEntry",
     "UndoRequest",
@@ -167,6 +169,21 @@ class UndoRequest(Request):
     """Undo a change: the one with this id, the latest to this record, or the latest of all."""
 
     id: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListVersionsRequest(IdRequest):
+    """Read one page of a record's versions: the current one, and those that changes have kept."""
+
+    page_token: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListVersionsResult:
+    """The newest first. Each has the time at which it was written as `updated_at`."""
+
+    versions: tuple[MemoryRecord, ...] = ()
+    next_page_token: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -96,11 +96,17 @@ class RecallRequest(Request):
     """A record must have each of these keys, with this value."""
     limit: int = 0
     """The most records to return. 0 leaves it to the budget."""
+    as_of: datetime | None = None
+    """Answer from the records as they were at this time."""
 
     _extended: ClassVar = dict.fromkeys(
         ("query", "tags", "sectors", "since", "until", "strict", "explain", "limit"),
         Extension.SEARCH,
-    ) | {"include_archived": Extension.COGNITION, "metadata": Extension.METADATA}
+    ) | {
+        "include_archived": Extension.COGNITION,
+        "metadata": Extension.METADATA,
+        "as_of": Extension.TIME,
+    }
 
 
 @dataclass(frozen=True, kw_only=True)

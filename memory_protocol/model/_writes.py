@@ -20,6 +20,7 @@ __all__ = [
     "ApproveRecordRequest",
     "DeleteRecordRequest",
     "DeleteResult",
+    "PutRequest",
     "RecordRequest",
     "RecordResult",
     "RejectRecordRequest",
@@ -76,6 +77,13 @@ class RecordRequest(Request):
             Extension.COGNITION,
         )
     )
+
+
+class PutRequest(RecordRequest):
+    """Write the record named `id`: a new one, or new text for the one that has that name.
+
+    Text that is not given is cleared. A sector, kind, importance or pin that is not given stays.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from hashlib import blake2b
 
 from memory_protocol.rules._limits import MAX_ID_BYTES
 from memory_protocol.rules._unicode import normalized
@@ -47,9 +48,16 @@ def derive_id(content: str, title: str = "", suggestion: str = "") -> str:
 
 
 def as_recorded(name: str) -> str:
-    """The id that Record makes of `name`, if that differs only in case and spaces; else `name`."""
+    """The id for a name. Two names share one only if they differ just in case and spaces."""
     slug = slugify(name)
-    return slug if slug == name.lower().replace(" ", "-") else name
+    if slug == name.lower().replace(" ", "-"):
+        return slug
+    return name if is_valid_id(name) else second_id(slug or "note", name)
+
+
+def second_id(id: str, reason: str) -> str:
+    """An id near `id` that depends on nothing but `reason`."""
+    return with_suffix(id, blake2b(reason.encode(), digest_size=4).hexdigest())
 
 
 def with_suffix(slug: str, suffix: int | str) -> str:

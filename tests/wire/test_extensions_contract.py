@@ -23,10 +23,11 @@ def innermost(hint):
 
 def assert_pairs_up(value, message):
     fields = {field.name: field for field in dataclasses.fields(value)}
-    if value is model.ContextRequest:  # It holds a Recall's fields as one message.
-        assert message.fields_by_name["recall"].message_type is core_pb2.RecallRequest.DESCRIPTOR
-        own = fields.keys() - {field.name for field in dataclasses.fields(model.RecallRequest)}
-        assert own | {"recall"} == set(message.fields_by_name)
+    base, first = value.__base__, next(iter(message.fields), None)
+    if first and first.message_type and first.message_type.name == base.__name__:
+        # It holds the fields of the request that it extends as one message.
+        own = fields.keys() - {field.name for field in dataclasses.fields(base)}
+        assert own | {first.name} == set(message.fields_by_name)
         return
     as_metadata = {"namespace", "caller"} if issubclass(value, model.Request) else set()
     assert fields.keys() - as_metadata == set(message.fields_by_name), message.full_name

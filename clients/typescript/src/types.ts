@@ -195,6 +195,7 @@ export interface ContextRequest {
   include_archived?: boolean;
   metadata?: Record<string, string>;
   limit?: number;
+  as_of?: string | null;
   /** The `marks` of earlier results that the model still has. What they showed is left out. */
   seen?: Array<string>;
   /** Act as no caller, and so see the records of every project and session. */
@@ -870,6 +871,8 @@ export interface RecallRequest {
   metadata?: Record<string, string>;
   /** The most records to return. 0 leaves it to the budget. */
   limit?: number;
+  /** Answer from the records as they were at this time. */
+  as_of?: string | null;
   /** Act as no caller, and so see the records of every project and session. */
   audit?: boolean;
 }

@@ -98,9 +98,15 @@ def _restored(
     fields = {name: getattr(before, name) for name in as_left}
     fields["revision"] = before.revision if step.proposed else current.revision
     if step.rewrote or approved:
-        sector = current.sector if current.sector_chosen else before.sector
         fields |= {name: getattr(before, name) for name in _WITH_THE_TEXT}
-        fields |= {"sector": sector, "importance": importance_in(current, sector, workspace.policy)}
+        # A sector that was chosen since stays, and the importance follows the sector.
+        is_chosen = fields.get("sector_chosen", current.sector_chosen)
+        if not (is_chosen and before.sector_chosen):
+            fields["sector"] = current.sector if is_chosen else before.sector
+        if (sector := fields.get("sector", current.sector)) != before.sector or (
+            "importance" not in fields
+        ):
+            fields["importance"] = importance_in(current, sector, workspace.policy)
         if before.archived and not current.archived and (approved or kept.left is None):
             fields |= {"archived": True, "faded": before.faded}
     elif step.is_adjustment and left.keys() - as_left - {*_INCIDENTAL}:

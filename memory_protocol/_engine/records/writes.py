@@ -83,43 +83,41 @@ def given_in(request: model.Request, names: Iterable[str]) -> dict[str, Any]:
 
 
 def update_record(workspace: Workspace, request: model.UpdateRecordRequest) -> model.RecordResult:
-    while not (result := try_update(workspace, workspace.find(request.id), request)):
-        pass
-    return result
-
-
-def try_update(
-    workspace: Workspace, entry: Entry, request: model.UpdateRecordRequest
-) -> model.RecordResult | None:
-    """Update the record as it is in `entry`; None if another writer got in first."""
     held = request.review or workspace.options.review
-    before = decode_record(entry)
-    if held and before.revision and request.expected_version:
-        if request.expected_version != proposal_in(workspace, before).version:
-            raise Conflict(
-                f"another update to {before.id!r} waits for review: "
-                "to replace it, leave expected_version out"
-            )
-    elif request.expected_version not in ("", before.version):
-        raise Conflict(f"{before.id!r} changed since you read it: get it again, then update")
-    base = before.revision if held and before.revision and not is_overtaken(before) else before
+    while True:
+        before = decode_record(entry := workspace.find(request.id))
+        if held and before.revision and request.expected_version:
+            if request.expected_version != proposal_in(workspace, before).version:
+                raise Conflict(
+                    f"another update to {before.id!r} waits for review: "
+                    "to replace it, leave expected_version out"
+                )
+        elif request.expected_version not in ("", before.version):
+            raise Conflict(f"{before.id!r} changed since you read it: get it again, then update")
+        after = updated(workspace, before, given_in(request, TEXT), held=held)
+        if rewrite(workspace, entry, after, undoable=request.undoable):
+            status = RecordStatus.PENDING if held else after.status
+            return model.RecordResult(id=after.id, status=status, version=after.version)
+
+
+def updated(
+    workspace: Workspace, record: MemoryRecord, text: dict[str, Any], *, held: bool
+) -> MemoryRecord:
+    """`record` with these parts of its text replaced or, if `held`, proposed."""
+    base = record.revision if held and record.revision and not is_overtaken(record) else record
     revision = Revision(
-        **text_of(base) | given_in(request, TEXT),
+        **text_of(base) | text,
         proposed_at=workspace.now,
         proposed_by=workspace.writer.writer,
-        base=fingerprint(before),
+        base=fingerprint(record),
     )
-    if before.status == RecordStatus.PENDING:
+    if record.status == RecordStatus.PENDING:
         # An import under review can bring a revision, which Approve would put over this text.
-        after = revised(workspace, amended(before, revision=None), revision)
-    elif held:
-        check_limits(after := amended(before, revision=revision))
-    else:
-        after = revised(workspace, before, revision)
-    if not rewrite(workspace, entry, after, undoable=request.undoable):
-        return None
-    status = RecordStatus.PENDING if held else after.status
-    return model.RecordResult(id=after.id, status=status, version=after.version)
+        return revised(workspace, amended(record, revision=None), revision)
+    if not held:
+        return revised(workspace, record, revision)
+    check_limits(proposed := amended(record, revision=revision))
+    return proposed
 
 
 def rewrite(workspace: Workspace, entry: Entry, after: MemoryRecord, *, undoable: bool) -> bool:
@@ -159,10 +157,3 @@ def is_overtaken(record: MemoryRecord) -> bool:
     if revision.base:
         return revision.base != fingerprint(record)
     return record.updated_at > revision.proposed_at
-
-
-def __getattr__(name: str) -> Any:
-    """The provider's table still looks here for Delete, Approve and Reject."""
-    from memory_protocol._engine.records import deleting, reviewing
-
-    return getattr(deleting if name == "delete_record" else reviewing, name)
