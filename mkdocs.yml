@@ -34,6 +34,7 @@ nav:
       - guides/mcp.md
       - guides/mounts.md
       - guides/cognition.md
+      - guides/history.md
       - guides/langgraph.md
       - guides/grpc.md
       - guides/http.md

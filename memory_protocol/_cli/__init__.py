@@ -14,11 +14,12 @@ from memory_protocol._cli.options import add_shared_options
 
 # Group, then command, then `module` or `module:attribute`.
 COMMANDS = {
-    "Write": {"record": "writing", "update": "writing", "delete": "writing"},
+    "Write": dict.fromkeys(("record", "put", "update", "delete"), "writing"),
     "Read": {
         "recall": "reading",
         "context": "context",
         "get": "reading",
+        "history": "review",
         "list": "reading:list_",
         "links": "reading",
     },

@@ -34,6 +34,7 @@ _Page = TypeVar(
     "_Page",
     "model.ListRecordsResult",
     "model.ListLinksResult",
+    "model.ListVersionsResult",
     "model.ExportResult",
     "model.SleepReport",
     "model.ListUsersResult",
@@ -208,6 +209,20 @@ class Memory:
         )
         return self._calls.record(request)
 
+    def put(
+        self, /, id: str, text: str, *, type: str, scope: str | None = None, **fields: Any
+    ) -> model.RecordResult:
+        """Store the record named `id`, whether or not there is one. `fields` are `record`'s.
+
+        It replaces the title, tags and other text whole, and keeps a weight that is not given.
+        """
+        given = {name: value for name, value in fields.items() if value is not None}
+        given["sector"] = _chosen(given.get("sector", "auto"))
+        request = self._write(
+            model.PutRequest, id=id, content=text, type=type, scope=_scope(type, scope), **given
+        )
+        return self.provider.put(request)
+
     def update(
         self,
         id: str,
@@ -277,6 +292,7 @@ class Memory:
         metadata: Mapping[str, str] | None = None,
         since: datetime | None = None,
         until: datetime | None = None,
+        as_of: datetime | None = None,
         files_touched: Names = (),
         include_pending: bool = False,
         include_archived: bool = False,
@@ -296,6 +312,7 @@ class Memory:
             metadata={} if metadata is None else metadata,
             since=since,
             until=until,
+            as_of=as_of,
             files_touched=files_touched,
             include_pending=include_pending,
             include_archived=include_archived,
@@ -366,6 +383,11 @@ class Memory:
         """The links from and to one record or, with no id, all links."""
         request = self._request(model.ListLinksRequest, id=id, dangling_only=dangling_only)
         return (link for page in _pages(self._calls.list_links, request) for link in page.links)
+
+    def history(self, id: str) -> Sequence[MemoryRecord]:
+        """A record's versions, the newest first. Only undoable writes keep what they replace."""
+        request = self._request(model.ListVersionsRequest, id=id)
+        return [v for page in _pages(self.provider.list_versions, request) for v in page.versions]
 
     def changes(self, id: str = "", *, limit: int = 0) -> Sequence[model.Change]:
         """The writes that can be undone, newest first."""

@@ -39,12 +39,14 @@ _ANSWERED_IN = {
     "records.history": ("list_changes",),
     "records.links": ("list_links",),
     "records.projects": ("move_project",),
+    "records.putting": ("put",),
     "records.reads": ("get_record", "get_status", "list_records"),
     "records.reviewing": ("approve_record", "reject_record"),
     "records.similar": ("find_similar",),
     "records.transfer": ("export_records", "import_records"),
     "records.undoing": ("undo",),
     "records.unfinished": ("finish",),
+    "records.versions": ("as_it_was", "list_versions"),
     "records.writes": ("record", "update_record"),
     "cognition.archiving": ("purge",),
     "cognition.clusters": ("crystallize", "list_clusters"),
@@ -162,6 +164,8 @@ class StoreProvider(Relay):
                 _answer("enrol")(workspace)
             if caller and caller.repository:
                 clones.enrol(workspace.store, request.namespace, caller)
+        if as_of := getattr(request, "as_of", None):
+            workspace = _answer("as_it_was")(workspace, as_of)
         answer = getattr(self._working, operation.name, None) or _answer(operation.name)
         return answer(workspace, request)
 

@@ -39,3 +39,5 @@ class AwaitedOperations:
     purge = awaited(MemoryProvider.purge)
     list_users = awaited(MemoryProvider.list_users)
     erase_user = awaited(MemoryProvider.erase_user)
+    put = awaited(MemoryProvider.put)
+    list_versions = awaited(MemoryProvider.list_versions)

@@ -191,6 +191,14 @@ class MemoryProvider(ABC):
     def erase_user(self, request: model.EraseUserRequest) -> model.CountResult:
         """Erase all of one user's data for good, and say how many records that was."""
 
+    @optional(Extension.TIME, Role.WRITE)
+    def put(self, request: model.PutRequest) -> model.RecordResult:
+        """Store a record under a name, in place of any text that it had."""
+
+    @optional(Extension.TIME, Role.READ)
+    def list_versions(self, request: model.ListVersionsRequest) -> model.ListVersionsResult:
+        """Return one page of a record's versions, the newest first."""
+
     # Lifetime.
 
     def close(self) -> None:

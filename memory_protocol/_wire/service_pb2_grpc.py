@@ -8,6 +8,7 @@ from memory_protocol._wire import context_pb2 as memory__protocol_dot_v1_dot_con
 from memory_protocol._wire import core_pb2 as memory__protocol_dot_v1_dot_core__pb2
 from memory_protocol._wire import extensions_pb2 as memory__protocol_dot_v1_dot_extensions__pb2
 from memory_protocol._wire import service_pb2 as memory__protocol_dot_v1_dot_service__pb2
+from memory_protocol._wire import time_pb2 as memory__protocol_dot_v1_dot_time__pb2
 from memory_protocol._wire import users_pb2 as memory__protocol_dot_v1_dot_users__pb2
 
 GRPC_GENERATED_VERSION = '1.71.2'
@@ -216,6 +217,16 @@ class MemoryServiceStub(object):
                 '/memory_protocol.v1.MemoryService/Purge',
                 request_serializer=memory__protocol_dot_v1_dot_cognition__pb2.PurgeRequest.SerializeToString,
                 response_deserializer=memory__protocol_dot_v1_dot_cognition__pb2.PurgeResponse.FromString,
+                _registered_method=True)
+        self.Put = channel.unary_unary(
+                '/memory_protocol.v1.MemoryService/Put',
+                request_serializer=memory__protocol_dot_v1_dot_time__pb2.PutRequest.SerializeToString,
+                response_deserializer=memory__protocol_dot_v1_dot_time__pb2.PutResponse.FromString,
+                _registered_method=True)
+        self.ListVersions = channel.unary_unary(
+                '/memory_protocol.v1.MemoryService/ListVersions',
+                request_serializer=memory__protocol_dot_v1_dot_time__pb2.ListVersionsRequest.SerializeToString,
+                response_deserializer=memory__protocol_dot_v1_dot_time__pb2.ListVersionsResponse.FromString,
                 _registered_method=True)
         self.ListUsers = channel.unary_unary(
                 '/memory_protocol.v1.MemoryService/ListUsers',
@@ -494,6 +505,22 @@ class MemoryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Put(self, request, context):
+        """The `time` extension.
+
+        Store a record under a name, in place of any text that it had.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListVersions(self, request, context):
+        """Return one page of a record's versions, the newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListUsers(self, request, context):
         """The `users` extension.
 
@@ -677,6 +704,16 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Purge,
                     request_deserializer=memory__protocol_dot_v1_dot_cognition__pb2.PurgeRequest.FromString,
                     response_serializer=memory__protocol_dot_v1_dot_cognition__pb2.PurgeResponse.SerializeToString,
+            ),
+            'Put': grpc.unary_unary_rpc_method_handler(
+                    servicer.Put,
+                    request_deserializer=memory__protocol_dot_v1_dot_time__pb2.PutRequest.FromString,
+                    response_serializer=memory__protocol_dot_v1_dot_time__pb2.PutResponse.SerializeToString,
+            ),
+            'ListVersions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListVersions,
+                    request_deserializer=memory__protocol_dot_v1_dot_time__pb2.ListVersionsRequest.FromString,
+                    response_serializer=memory__protocol_dot_v1_dot_time__pb2.ListVersionsResponse.SerializeToString,
             ),
             'ListUsers': grpc.unary_unary_rpc_method_handler(
                     servicer.ListUsers,
@@ -1593,6 +1630,60 @@ class MemoryService(object):
             '/memory_protocol.v1.MemoryService/Purge',
             memory__protocol_dot_v1_dot_cognition__pb2.PurgeRequest.SerializeToString,
             memory__protocol_dot_v1_dot_cognition__pb2.PurgeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Put(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memory_protocol.v1.MemoryService/Put',
+            memory__protocol_dot_v1_dot_time__pb2.PutRequest.SerializeToString,
+            memory__protocol_dot_v1_dot_time__pb2.PutResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListVersions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memory_protocol.v1.MemoryService/ListVersions',
+            memory__protocol_dot_v1_dot_time__pb2.ListVersionsRequest.SerializeToString,
+            memory__protocol_dot_v1_dot_time__pb2.ListVersionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -12,6 +12,7 @@ import memory_protocol._wire.context_pb2
 import memory_protocol._wire.core_pb2
 import memory_protocol._wire.extensions_pb2
 import memory_protocol._wire.service_pb2
+import memory_protocol._wire.time_pb2
 import memory_protocol._wire.users_pb2
 import typing
 
@@ -263,6 +264,21 @@ class MemoryServiceStub:
         memory_protocol._wire.cognition_pb2.PurgeResponse,
     ]
     """Delete archived records."""
+
+    Put: grpc.UnaryUnaryMultiCallable[
+        memory_protocol._wire.time_pb2.PutRequest,
+        memory_protocol._wire.time_pb2.PutResponse,
+    ]
+    """The `time` extension.
+
+    Store a record under a name, in place of any text that it had.
+    """
+
+    ListVersions: grpc.UnaryUnaryMultiCallable[
+        memory_protocol._wire.time_pb2.ListVersionsRequest,
+        memory_protocol._wire.time_pb2.ListVersionsResponse,
+    ]
+    """Return one page of a record's versions, the newest first."""
 
     ListUsers: grpc.UnaryUnaryMultiCallable[
         memory_protocol._wire.users_pb2.ListUsersRequest,
@@ -519,6 +535,21 @@ class MemoryServiceAsyncStub:
         memory_protocol._wire.cognition_pb2.PurgeResponse,
     ]
     """Delete archived records."""
+
+    Put: grpc.aio.UnaryUnaryMultiCallable[
+        memory_protocol._wire.time_pb2.PutRequest,
+        memory_protocol._wire.time_pb2.PutResponse,
+    ]
+    """The `time` extension.
+
+    Store a record under a name, in place of any text that it had.
+    """
+
+    ListVersions: grpc.aio.UnaryUnaryMultiCallable[
+        memory_protocol._wire.time_pb2.ListVersionsRequest,
+        memory_protocol._wire.time_pb2.ListVersionsResponse,
+    ]
+    """Return one page of a record's versions, the newest first."""
 
     ListUsers: grpc.aio.UnaryUnaryMultiCallable[
         memory_protocol._wire.users_pb2.ListUsersRequest,
@@ -841,6 +872,25 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[memory_protocol._wire.cognition_pb2.PurgeResponse, collections.abc.Awaitable[memory_protocol._wire.cognition_pb2.PurgeResponse]]:
         """Delete archived records."""
+
+    @abc.abstractmethod
+    def Put(
+        self,
+        request: memory_protocol._wire.time_pb2.PutRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[memory_protocol._wire.time_pb2.PutResponse, collections.abc.Awaitable[memory_protocol._wire.time_pb2.PutResponse]]:
+        """The `time` extension.
+
+        Store a record under a name, in place of any text that it had.
+        """
+
+    @abc.abstractmethod
+    def ListVersions(
+        self,
+        request: memory_protocol._wire.time_pb2.ListVersionsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[memory_protocol._wire.time_pb2.ListVersionsResponse, collections.abc.Awaitable[memory_protocol._wire.time_pb2.ListVersionsResponse]]:
+        """Return one page of a record's versions, the newest first."""
 
     @abc.abstractmethod
     def ListUsers(

@@ -70,6 +70,10 @@ export interface Operations {
   list_users: { request: ListUsersRequest; result: ListUsersResult };
   /** Erase all that is kept in `namespace`, which must be a user's. Role: write. */
   erase_user: { request: EraseUserRequest; result: CountResult };
+  /** Write the record named `id`: a new one, or new text for the one that has that name. Text that is not given is cleared. A sector, kind, importance or pin that is not given stays. Role: write. */
+  put: { request: PutRequest; result: RecordResult };
+  /** Read one page of a record's versions: the current one, and those that changes have kept. Role: read. */
+  list_versions: { request: ListVersionsRequest; result: ListVersionsResult };
   /** Say what is supported. */
   get_capabilities: { request: Record<never, never>; result: Capabilities };
   /** Name the provider. */
@@ -564,6 +568,23 @@ export interface ListUsersResult {
   next_page_token: string;
 }
 
+/** Read one page of a record's versions: the current one, and those that changes have kept. */
+export interface ListVersionsRequest {
+  namespace?: string;
+  /** Who is calling. Its project defaults to the server's. */
+  caller?: Caller | null;
+  id: string;
+  page_token?: string;
+  /** Act as no caller, and so see the records of every project and session. */
+  audit?: boolean;
+}
+
+/** The newest first. Each has the time at which it was written as `updated_at`. */
+export interface ListVersionsResult {
+  versions: Array<MemoryRecord>;
+  next_page_token: string;
+}
+
 /** A burst of related events. */
 export interface Marker {
   label: string;
@@ -832,6 +853,35 @@ export interface PurgeRequest {
   /** Who is calling. Its project defaults to the server's. */
   caller?: Caller | null;
   dry_run?: boolean;
+  /** Act as no caller, and so see the records of every project and session. */
+  audit?: boolean;
+}
+
+/** Write the record named `id`: a new one, or new text for the one that has that name. Text that is not given is cleared. A sector, kind, importance or pin that is not given stays. */
+export interface PutRequest {
+  namespace?: string;
+  /** Who is calling. Its project defaults to the server's. */
+  caller?: Caller | null;
+  type: MemoryType;
+  /** By default `global` for the type `user`, and else `project`. */
+  scope?: MemoryScope;
+  content: string;
+  id?: string;
+  title?: string;
+  summary?: string;
+  tags?: Array<string>;
+  payload?: string;
+  metadata?: Record<string, string>;
+  expires_at?: string | null;
+  idempotency_key?: string;
+  review?: boolean;
+  undoable?: boolean;
+  sector?: Sector | null;
+  kind?: Kind | null;
+  importance?: number | null;
+  pinned?: boolean;
+  supersedes?: string;
+  suggest?: boolean;
   /** Act as no caller, and so see the records of every project and session. */
   audit?: boolean;
 }
