@@ -100,15 +100,16 @@ def serve(
     open_one = partial(open_provider, url, semantic=chosen.semantic, **options)
     with ExitStack() as stack:
         provider = stack.enter_context(open_one())
+        tokens = tokens_of(provider, not no_tokens)
         if workers > 1:
             turns = Turns(workers + _SPARE_WORKERS, share=workers)
             provider = stack.enter_context(Workers(provider, open_one, turns.total))
         else:
-            turns = Turns(DEFAULT_WORKERS, share=2 if local_path(url) or not url else 8)
+            turns = Turns(DEFAULT_WORKERS, share=_share(url, has_tenants=bool(tokens)))
             sys.setswitchinterval(_SWITCH_SECONDS)
         gate = Gate(
             provider,
-            tokens=tokens_of(provider, not no_tokens),
+            tokens=tokens,
             turns=turns,
             namespace=chosen_namespace(),
             max_request_bytes=max_request_bytes,
@@ -138,6 +139,13 @@ def serve(
         if period:
             sleep_every(period, gate, stopping)
         stopping.wait()
+
+
+def _share(url: str, *, has_tenants: bool) -> int:
+    """On this machine's disk, more calls at once only queue for the interpreter."""
+    if local_path(url) or not url:
+        return 2
+    return DEFAULT_WORKERS // 4 if has_tenants else DEFAULT_WORKERS
 
 
 def _check_exposure(gate: Gate, addresses: list[str | None], *, encrypted: bool) -> None:

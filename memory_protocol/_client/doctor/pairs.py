@@ -72,6 +72,7 @@ def alike_pairs(records: Sequence[MemoryRecord]) -> Iterator[Finding]:
         _Pair(records[a], records[b], verdict)
         for a, b, overlap in _candidates(records)
         if (verdict := _compare(records[a], records[b], overlap))
+        if not verdict.clash or _are_rival_claims(records[a], records[b])
     ]
     kept: dict[str, MemoryRecord] = {}
     for pair in (pair for pair in pairs if not pair.verdict.clash):
@@ -115,6 +116,9 @@ def _candidates(records: Sequence[MemoryRecord]) -> Iterator[tuple[int, int, flo
 def _compare(earlier: MemoryRecord, later: MemoryRecord, overlap: float) -> _Verdict | None:
     """None if they are about different things."""
     (old, old_denials), (new, new_denials) = _words(earlier), _words(later)
+    own_words = min(len({*old} - {*new}), len({*new} - {*old}))
+    if overlap < _DUPLICATE_OVERLAP and own_words > _LONGEST_VALUE + _ANNOUNCING_WORDS:
+        return None
     edits = [
         _Edit(start, old[start:end], new[new_start:new_end])
         for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes()
@@ -127,8 +131,6 @@ def _compare(earlier: MemoryRecord, later: MemoryRecord, overlap: float) -> _Ver
         is_whole = max(len(old), len(new)) < _COMPARED_WORDS
         is_close = bool(old) and is_whole and overlap >= _DUPLICATE_OVERLAP
         return _Verdict() if is_close or repeats(later.content, earlier.content) else None
-    if not _are_rival_claims(earlier, later):
-        return None
     if denies and not swaps and overlap >= _DUPLICATE_OVERLAP:
         return _Verdict("One of them denies what the other says", " ".join(old))
     # The first word usually names the subject, and two subjects may well differ, or agree.

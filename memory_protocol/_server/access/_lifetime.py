@@ -19,16 +19,16 @@ from memory_protocol.rules._users import split_user, user_namespace
 _SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)
 ]
-_WAKE_SECONDS = 0.25
+_WAKE_SECONDS = 0.1
 
 
 class _Stopping(threading.Event):
-    """Waits in short spells, since on Windows no signal's handler runs during a wait."""
+    """Waits without its lock: a signal's handler needs that, and on Windows would never run."""
 
     def wait(self, timeout: float | None = None) -> bool:
         end = time.monotonic() + (math.inf if timeout is None else timeout)
         while not self.is_set() and (left := end - time.monotonic()) > 0:
-            super().wait(min(left, _WAKE_SECONDS))
+            time.sleep(min(left, _WAKE_SECONDS))
         return self.is_set()
 
 
