@@ -23,6 +23,7 @@ plugins:
           options:
             show_root_heading: true
             show_source: false
+            inherited_members: true
             separate_signature: true
             show_signature_annotations: true
             members_order: source

@@ -9,7 +9,8 @@ from functools import cache
 from typing import Any, Self, TypeVar, Unpack
 
 from memory_protocol._client.awaited_methods import AwaitedMethods
-from memory_protocol._client.memory import Memory, Names
+from memory_protocol._client.binding import Names
+from memory_protocol._client.memory import Memory
 from memory_protocol._client.resolver import ProviderOptions
 from memory_protocol._client.threads import Threads, on_the_loop
 from memory_protocol.errors import FailedPrecondition

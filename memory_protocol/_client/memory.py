@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from memory_protocol import model
-from memory_protocol._client.honest import Honest
+from memory_protocol._client.binding import Names, chosen_sector, pages, scope_for
+from memory_protocol._client.cognition import CognitionMethods
 from memory_protocol._client.resolver import (
     ProviderOptions,
     identity,
@@ -18,31 +19,16 @@ from memory_protocol._client.resolver import (
     open_for_a_person,
 )
 from memory_protocol._engine.context.offering import WithContext
-from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._support.log import warn
 from memory_protocol._support.repository import repository_at
-from memory_protocol.errors import InvalidArgument
-from memory_protocol.model import DEFAULT_NAMESPACE, Caller, MemoryRecord, MemoryType
-from memory_protocol.model._taxonomy import member_of
+from memory_protocol.model import Caller, MemoryRecord
 from memory_protocol.rules._users import user_namespace
 
 if TYPE_CHECKING:
     from memory_protocol._client.loading import Loadable
 
-_Request = TypeVar("_Request", bound=model.Request)
-_Page = TypeVar(
-    "_Page",
-    "model.ListRecordsResult",
-    "model.ListLinksResult",
-    "model.ListVersionsResult",
-    "model.ExportResult",
-    "model.SleepReport",
-    "model.ListUsersResult",
-)
-Names = str | Iterable[str]
 
-
-class Memory:
+class Memory(CognitionMethods):
     """An agent's memory. It is safe to share between threads.
 
     Wherever a type, scope, sector or kind is asked for, its name as text will do.
@@ -54,35 +40,6 @@ class Memory:
         review: Hold this memory's writes as pending until they are approved.
         undoable: Keep what this memory's writes replace, so that `undo` can bring it back.
     """
-
-    def __init__(
-        self,
-        provider: MemoryProvider,
-        caller: Caller,
-        *,
-        namespace: str = DEFAULT_NAMESPACE,
-        review: bool = False,
-        undoable: bool = False,
-    ) -> None:
-        for name, switch in (("review", review), ("undoable", undoable)):
-            if isinstance(switch, str):
-                raise InvalidArgument(f"{name} must be True or False, not text")
-        chosen = [field for field, value in vars(caller).items() if value and field != "repository"]
-        self._calls = Honest(provider, chosen)
-        self.caller = caller
-        self.namespace = namespace
-        self._review = review
-        self._undoable = undoable
-        self._owns_provider = True
-
-    @property
-    def provider(self) -> MemoryProvider:
-        """What answers this memory's calls."""
-        return self._calls.provider
-
-    @provider.setter
-    def provider(self, provider: MemoryProvider) -> None:
-        self._calls = Honest(provider, self._calls.chosen)
 
     @classmethod
     def open(
@@ -126,17 +83,6 @@ class Memory:
             memory._calls.chosen = [field for field in memory._calls.chosen if field != "project"]
         return memory
 
-    def close(self) -> None:
-        """Close the provider, unless this memory came from `for_user`."""
-        if self._owns_provider:
-            self.provider.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
     # Users.
 
     def for_user(self, name: str, *, session: str | None = None) -> Self:
@@ -154,7 +100,7 @@ class Memory:
     def users(self) -> Iterator[str]:
         """The names of the users who have written and not been erased."""
         request = self._request(model.ListUsersRequest)
-        return (name for page in _pages(self._calls.list_users, request) for name in page.names)
+        return (name for page in pages(self._calls.list_users, request) for name in page.names)
 
     def erase(self) -> int:
         """Erase all of this user's data, in every project, for good. Returns how many records."""
@@ -191,7 +137,7 @@ class Memory:
             model.RecordRequest,
             content=text,
             type=type,
-            scope=_scope(type, scope),
+            scope=scope_for(type, scope),
             id=id or "",
             title=title or "",
             summary=summary,
@@ -199,7 +145,7 @@ class Memory:
             payload=payload,
             metadata={} if metadata is None else metadata,
             expires_at=expires_at,
-            sector=_chosen(sector),
+            sector=chosen_sector(sector),
             kind=kind,
             importance=importance,
             pinned=pinned,
@@ -217,11 +163,11 @@ class Memory:
         It replaces the title, tags and other text whole, and keeps a weight that is not given.
         """
         given = {name: value for name, value in fields.items() if value is not None}
-        given["sector"] = _chosen(given.get("sector", "auto"))
+        given["sector"] = chosen_sector(given.get("sector", "auto"))
         request = self._write(
-            model.PutRequest, id=id, content=text, type=type, scope=_scope(type, scope), **given
+            model.PutRequest, id=id, content=text, type=type, scope=scope_for(type, scope), **given
         )
-        return self.provider.put(request)
+        return self._calls.put(request)
 
     def update(
         self,
@@ -370,24 +316,24 @@ class Memory:
             "status": status,
         }
         request = self._request(model.ListRecordsRequest, page_size=500, **filters)
-        return (r for page in _pages(self._calls.list_records, request) for r in page.records)
+        return (r for page in pages(self._calls.list_records, request) for r in page.records)
 
     def similar(self, text: str, *, type: str, scope: str | None = None) -> model.FindSimilarResult:
         """Records of this type and scope that repeat `text`, or hold an older value for it."""
         request = self._request(
-            model.FindSimilarRequest, content=text, type=type, scope=_scope(type, scope)
+            model.FindSimilarRequest, content=text, type=type, scope=scope_for(type, scope)
         )
         return self._calls.find_similar(request)
 
     def links(self, id: str = "", *, dangling_only: bool = False) -> Iterator[model.Link]:
         """The links from and to one record or, with no id, all links."""
         request = self._request(model.ListLinksRequest, id=id, dangling_only=dangling_only)
-        return (link for page in _pages(self._calls.list_links, request) for link in page.links)
+        return (link for page in pages(self._calls.list_links, request) for link in page.links)
 
     def history(self, id: str) -> Sequence[MemoryRecord]:
         """A record's versions, the newest first. Only undoable writes keep what they replace."""
         request = self._request(model.ListVersionsRequest, id=id)
-        return [v for page in _pages(self.provider.list_versions, request) for v in page.versions]
+        return [v for page in pages(self._calls.list_versions, request) for v in page.versions]
 
     def changes(self, id: str = "", *, limit: int = 0) -> Sequence[model.Change]:
         """The writes that can be undone, newest first."""
@@ -432,7 +378,7 @@ class Memory:
 
         caller = self.caller if visible_only else None
         request = replace(self._request(model.ExportRequest), caller=caller)
-        for page in _pages(self._calls.export_records, request):
+        for page in pages(self._calls.export_records, request):
             yield from ({"entry": model.to_json(entry)} for entry in page.entries)
             yield from map(exported, page.records)
 
@@ -440,146 +386,3 @@ class Memory:
         """Take over the records of another project key. Returns how many moved."""
         keys = {"old_project": old_project, "new_project": self.caller.project}
         return self._calls.move_project(self._request(model.MoveProjectRequest, **keys)).count
-
-    # Cognition.
-
-    def reinforce(self, id: str) -> MemoryRecord:
-        """Note that a record was deliberately used, which slows its fading."""
-        return self._calls.reinforce(self._request(model.ReinforceRequest, id=id))
-
-    def adjust(
-        self,
-        id: str,
-        *,
-        sector: str | None = None,
-        kind: str | None = None,
-        importance: float | None = None,
-        pinned: bool | None = None,
-        archived: bool | None = None,
-        superseded_by: str | None = None,
-    ) -> MemoryRecord:
-        """Pin, archive, restore, supersede or reweigh a record. Its text and version stay."""
-        request = self._request(
-            model.AdjustRequest,
-            id=id,
-            sector=sector,
-            kind=kind,
-            importance=importance,
-            pinned=pinned,
-            archived=archived,
-            superseded_by=superseded_by,
-            undoable=self._undoable,
-        )
-        return self._calls.adjust(request)
-
-    def explain(self, id: str) -> model.Strength:
-        """Why a record is as strong as it is, and how it will fade."""
-        return self._calls.explain(self._request(model.ExplainRequest, id=id))
-
-    def archive_project(self, project: str = "", *, archived: bool = True) -> None:
-        """Lower the weight of a project's records (by default this one's), or restore it."""
-        fields = {"project": project or self.caller.project, "archived": archived}
-        self._calls.archive_project(self._request(model.ArchiveProjectRequest, **fields))
-
-    def policy(self) -> model.Policy:
-        """The figures that this namespace's cognition runs on."""
-        return self._calls.get_policy(self._request(model.GetPolicyRequest)).policy
-
-    def set_policy(self, policy: model.Policy) -> None:
-        """Replace the namespace's policy. This reindexes its records."""
-        self._calls.set_policy(self._request(model.SetPolicyRequest, policy=policy))
-
-    def timeline(
-        self,
-        query: str = "",
-        *,
-        since: datetime | None = None,
-        until: datetime | None = None,
-        limit: int = 0,
-    ) -> Sequence[model.Marker]:
-        """Bursts of related events: the latest or, with a query, those that match it best."""
-        fields = {"query": query, "since": since, "until": until, "limit": limit}
-        return self._calls.timeline(self._request(model.TimelineRequest, **fields)).markers
-
-    def hold(self, text: str, *, tags: Names = ()) -> model.WorkingItem:
-        """Put an item in this session's working memory. Nothing reaches the store."""
-        return self._calls.hold(self._request(model.HoldRequest, content=text, tags=tags))
-
-    def held(self) -> Sequence[model.WorkingItem]:
-        """This session's working memory, oldest first."""
-        return self._calls.list_held(self._request(model.ListHeldRequest)).items
-
-    def release(self, id: str) -> None:
-        """Drop an item from working memory."""
-        self._calls.release(self._request(model.ReleaseRequest, id=id))
-
-    def promote(
-        self, id: str, *, type: str, scope: str | None = None, sector: str = "auto"
-    ) -> model.RecordResult:
-        """Turn an item of working memory into a record."""
-        fields = {"id": id, "type": type, "scope": _scope(type, scope), "sector": _chosen(sector)}
-        request = self._request(
-            model.PromoteRequest, review=self._review, undoable=self._undoable, **fields
-        )
-        return self._calls.promote(request)
-
-    def sleep(
-        self, *, dry_run: bool = False, progress: Callable[[int, int], None] | None = None
-    ) -> model.SleepReport:
-        """Join, crystallize and archive, over the whole namespace. It can be cut short and resumed.
-
-        `progress` is called with how many records are done and how many there are.
-        """
-        total = model.SleepReport()
-        request = self._request(model.SleepRequest, dry_run=dry_run, review=self._review)
-        for step in _pages(self._calls.sleep, request):
-            crystallized = dict.fromkeys((*total.crystallized, *step.crystallized))
-            extended = dict.fromkeys((*total.extended, *step.extended))
-            total = model.SleepReport(
-                examined=total.examined + step.examined,
-                waypoints=total.waypoints + step.waypoints,
-                crystallized=tuple(crystallized),
-                extended=tuple(id for id in extended if id not in crystallized),
-                archived=total.archived + step.archived,
-            )
-            if progress:
-                progress(total.examined, total.examined + step.remaining)
-        return total
-
-    def clusters(self, *, limit: int = 0) -> Sequence[model.Cluster]:
-        """Groups of related episodes that deserve a written lesson."""
-        request = self._request(model.ListClustersRequest, limit=limit)
-        return self._calls.list_clusters(request).clusters
-
-    def crystallize(self, text: str, *, sources: Names, title: str = "") -> model.RecordResult:
-        """Store the lesson of some episodes, linked to them."""
-        request = self._write(model.CrystallizeRequest, content=text, sources=sources, title=title)
-        return self._calls.crystallize(request)
-
-    def purge(self, *, dry_run: bool = False) -> int:
-        """Delete the archived and the expired records that this caller sees. Returns how many."""
-        return self._calls.purge(self._request(model.PurgeRequest, dry_run=dry_run)).count
-
-    def _write(self, build: type[_Request], /, **fields: Any) -> _Request:
-        if isinstance(text := fields["content"], str) and text.isspace():
-            warn("the text is only white space, so no query will find it")
-        return self._request(build, review=self._review, undoable=self._undoable, **fields)
-
-    def _request(self, build: type[_Request], /, **fields: Any) -> _Request:
-        return build(namespace=self.namespace, caller=self.caller, **fields)
-
-
-def _scope(type: str, scope: str | None) -> str:
-    return member_of(MemoryType, type, "type").default_scope if scope is None else scope
-
-
-def _chosen(sector: str) -> str | None:
-    return None if sector == "auto" else sector
-
-
-def _pages(call: Callable[[Any], _Page], request: Any) -> Iterator[_Page]:
-    while True:
-        yield (page := call(request))
-        if not page.next_page_token:
-            return
-        request = replace(request, page_token=page.next_page_token)

@@ -187,7 +187,7 @@ class MemoryProvider(ABC):
     def list_users(self, request: model.ListUsersRequest) -> model.ListUsersResult:
         """Return one page of the names of a tenant's users."""
 
-    @optional(Extension.USERS, Role.WRITE, costly=True)
+    @optional(Extension.USERS, Role.WRITE, costly=True, volatile=True)
     def erase_user(self, request: model.EraseUserRequest) -> model.CountResult:
         """Erase all of one user's data for good, and say how many records that was."""
 

@@ -192,3 +192,12 @@ def test_a_configuration_saved_on_windows_reads_the_same(repository, memp_home, 
     (memp_home / "config.toml").write_text(DEFAULT_CONFIGURATION, encoding, newline="\r\n")
     with Memory.open() as memory:
         assert memory.get("rollback").mount == "claude-code"
+
+
+def test_put_history_and_erasure_reach_the_teams_record(memory):
+    for city in ("Oslo", "Bergen"):
+        assert memory.put("Home City", city, type="project").id == "home-city"
+    assert [version.content for version in memory.history("home-city")] == ["Bergen", "Oslo"]
+    memory.delete("Home City")
+    Memory(memory.provider, memory.caller).delete("home-city")
+    assert not memory.changes()

@@ -20,11 +20,11 @@ from memory_protocol.errors import (
     FailedPrecondition,
     InvalidArgument,
     MemoryProtocolError,
-    NotFound,
     SourceUnavailable,
 )
 from memory_protocol.model import MemoryScope, MemoryType
 from memory_protocol.rules._derive import amended
+from memory_protocol.rules._ids import as_recorded
 from memory_protocol.store._entry import Selection
 from memory_protocol.store._store import Store
 from memory_protocol.store._url import path_in
@@ -69,7 +69,11 @@ class Mounts(StoreProvider):
         union = self._union(request)
         if operation.name == "record":
             named.pop("id", None)  # Only a suggestion.
-        places = {field: place for field, id in named.items() if (place := union.locate(id))}
+        places = {
+            field: place
+            for field, id in named.items()
+            if (place := union.locate(id) or union.locate(as_recorded(id)))
+        }
         holders = list(dict.fromkeys(name for name, _ in places.values()))
         if len(holders) > 1:
             raise FailedPrecondition(f"those records are in two mounts, {' and '.join(holders)}")
@@ -77,10 +81,8 @@ class Mounts(StoreProvider):
         request = replace(request, **keys)
         if isinstance(request, model.RecordRequest):
             name = self._home_of(request, holders)
-        elif holders or operation.name != "undo":
-            name = holders[0] if holders else OWN
-        else:
-            name = self._last_changed(request, named.get("id", ""))
+        else:  # A deleted record lives on in its mount's history, to be undone or erased.
+            name = holders[0] if holders else self._last_changed(request, named.get("id", ""))
         result = self._provider(name)._call(operation, request)
         if isinstance(result, model.MemoryRecord):
             return amended(result, id=union.shown(name, [result.id])[result.id], mount=name)
@@ -104,7 +106,7 @@ class Mounts(StoreProvider):
         asking = model.ListChangesRequest(caller=request.caller, id=id.partition("/")[0])
         latest = []
         for name, provider in self._opened.items():
-            with suppress(NotFound, SourceUnavailable):
+            with suppress(MemoryProtocolError):
                 changes = provider.list_changes(asking).changes
                 latest += [(c.at, name) for c in changes if id in ("", c.id, c.record_id)]
         return max(latest)[1] if latest else OWN

@@ -1,0 +1,96 @@
+"""A provider bound to one caller: what every method of `Memory` stands on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from memory_protocol import model
+from memory_protocol._client.honest import Honest
+from memory_protocol._protocol.provider import MemoryProvider
+from memory_protocol._support.log import warn
+from memory_protocol.errors import InvalidArgument
+from memory_protocol.model import DEFAULT_NAMESPACE, Caller, MemoryType
+from memory_protocol.model._taxonomy import member_of
+
+if TYPE_CHECKING:
+    pass
+
+_Request = TypeVar("_Request", bound=model.Request)
+_Page = TypeVar(
+    "_Page",
+    "model.ListRecordsResult",
+    "model.ListLinksResult",
+    "model.ListVersionsResult",
+    "model.ExportResult",
+    "model.SleepReport",
+    "model.ListUsersResult",
+)
+Names = str | Iterable[str]
+
+
+class Binding:
+    def __init__(
+        self,
+        provider: MemoryProvider,
+        caller: Caller,
+        *,
+        namespace: str = DEFAULT_NAMESPACE,
+        review: bool = False,
+        undoable: bool = False,
+    ) -> None:
+        for name, switch in (("review", review), ("undoable", undoable)):
+            if isinstance(switch, str):
+                raise InvalidArgument(f"{name} must be True or False, not text")
+        chosen = [field for field, value in vars(caller).items() if value and field != "repository"]
+        self._calls = Honest(provider, chosen)
+        self.caller = caller
+        self.namespace = namespace
+        self._review = review
+        self._undoable = undoable
+        self._owns_provider = True
+
+    @property
+    def provider(self) -> MemoryProvider:
+        """What answers this memory's calls."""
+        return self._calls.provider
+
+    @provider.setter
+    def provider(self, provider: MemoryProvider) -> None:
+        self._calls = Honest(provider, self._calls.chosen)
+
+    def close(self) -> None:
+        """Close the provider, unless this memory came from `for_user`."""
+        if self._owns_provider:
+            self.provider.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _write(self, build: type[_Request], /, **fields: Any) -> _Request:
+        if isinstance(text := fields["content"], str) and text.isspace():
+            warn("the text is only white space, so no query will find it")
+        return self._request(build, review=self._review, undoable=self._undoable, **fields)
+
+    def _request(self, build: type[_Request], /, **fields: Any) -> _Request:
+        return build(namespace=self.namespace, caller=self.caller, **fields)
+
+
+def scope_for(type: str, scope: str | None) -> str:
+    return member_of(MemoryType, type, "type").default_scope if scope is None else scope
+
+
+def chosen_sector(sector: str) -> str | None:
+    return None if sector == "auto" else sector
+
+
+def pages(call: Callable[[Any], _Page], request: Any) -> Iterator[_Page]:
+    while True:
+        yield (page := call(request))
+        if not page.next_page_token:
+            return
+        request = replace(request, page_token=page.next_page_token)
