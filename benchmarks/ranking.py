@@ -23,7 +23,7 @@ OFFERED = 3
 
 
 @contextmanager
-def loaded(corpus: Corpus, semantic: bool) -> Iterator[Memory]:
+def loaded(corpus: Corpus, semantic: bool, *, empty: bool = False) -> Iterator[Memory]:
     now = corpus.now
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -31,7 +31,7 @@ def loaded(corpus: Corpus, semantic: bool) -> Iterator[Memory]:
             f"sqlite:{folder}/m.db", project="benchmark", clock=lambda: now, semantic=semantic
         ) as memory,
     ):
-        memory.load(corpus.records)
+        memory.load([] if empty else corpus.records)
         yield memory
 
 
@@ -68,7 +68,7 @@ def offers(data: Path, semantic: bool) -> Samples:
                     replaces[id].update(question["stale"])
         involved = set(replaces).union(*replaces.values())
         name = "code" if corpus.name == "code" else "tastes and goals"
-        with loaded(corpus._replace(records=[]), semantic) as memory:
+        with loaded(corpus, semantic, empty=True) as memory:
             for record in sorted(corpus.records, key=lambda record: record["created_at"]):
                 if record["id"] in replaces or name == "code":
                     similar = memory.similar(record["content"], type=record["type"])
@@ -108,7 +108,25 @@ def sleep(data: Path, semantic: bool) -> Samples:
             yield from evidence("LoCoMo after a sleep", memory, corpus)
 
 
-PARTS = {part.__name__: part for part in (changes, offers, languages, locomo, sleep)}
+def ingest(data: Path, semantic: bool) -> Samples:
+    """The conversations as messages, and the evidence in the text that `context` gives."""
+    for corpus in conversations(data) if hasattr(Memory, "ingest") else ():
+        said = {record["id"]: record["content"] for record in corpus.records}
+        turns = [(*r["content"].split(": ", 1), r["created_at"]) for r in corpus.records]
+        roles = {turns[0][0]: "user"}
+        messages = [
+            {"role": roles.get(name, "assistant"), "name": name, "content": text, "created_at": at}
+            for name, text, at in turns
+        ]
+        with loaded(corpus, semantic, empty=True) as memory:
+            memory.ingest(messages, conversation=corpus.name)
+            for question in corpus.questions:
+                text = str(memory.context(question["text"], token_budget=corpus.budget))
+                held = [said[id].strip() in text for id in question["evidence"]]
+                yield "LoCoMo through ingest and context: evidence recall", mean(held)
+
+
+PARTS = {part.__name__: part for part in (changes, offers, languages, locomo, sleep, ingest)}
 
 
 def main() -> None:

@@ -47,7 +47,7 @@ def weigh_turns(candidates: Candidates, speakers: Collection[str], terms: frozen
             if card.asks and card.tokens <= _LONGEST_QUESTION_TOKENS:
                 candidate.text *= _ASKING_FACTOR
                 candidate.vector *= _ASKING_FACTOR
-            if card.lead and terms.issuperset(card.lead.split()):
+            if card.lead and card.lead not in _NOT_SPEAKERS and terms.issuperset(card.lead.split()):
                 candidate.label = _SPEAKER_FACTOR
 
 
