@@ -58,6 +58,7 @@ _tags = click.option(
 @click.command()
 @click.argument("query", nargs=-1, type=as_typed, metavar="[QUERY]")
 @budget_option
+@click.option("--limit", type=click.IntRange(0), default=0, metavar="N", help="At most N records.")
 @_types
 @_scopes
 @_tags
@@ -65,6 +66,7 @@ _tags = click.option(
 @click.option("--sector", "sectors", type=one_of(Sector), multiple=True, help="Only these sectors.")
 @click.option("--since", type=moment, metavar="DATE", help="Only created at or after this.")
 @click.option("--until", type=moment, metavar="DATE", help="Only created before this.")
+@click.option("--as-of", type=moment, metavar="DATE", help="From the records as they were then.")
 @click.option(
     "--file",
     "files_touched",
@@ -102,7 +104,7 @@ def recall(query: tuple[str, ...], budget: int, **filters: Any) -> None:
         if record.title not in ("", record.id) and not record.content.startswith(record.title):
             styled((one_line(record.title), "bold"))
         styled(record.content.strip("\n"), "\n")
-    return _sum_up(result, budget, 0)
+    return _sum_up(result, budget, filters["limit"])
 
 
 def _sum_up(result: RecallResult, budget: int, limit: int) -> None:

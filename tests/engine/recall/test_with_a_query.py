@@ -170,3 +170,13 @@ def test_strict_is_silent_on_a_chance_match(memory):
 def test_strict_answers_when_every_note_is_on_the_subject(memory, notes, query):
     load(memory, **{f"n{n}": f"Deploy checklist, item {n}" for n in range(notes)})
     assert found(memory, query, strict=True)
+
+
+def test_a_limit_keeps_the_best_and_names_the_next(memory):
+    load(memory, **{f"n{n}": f"note {n}" for n in range(10)})
+    for query in ("note", None):
+        result = memory.recall(query, limit=2)
+        assert [record.id for record in result.records] == ["n0", "n1"]
+        assert (result.left_out[0].id, result.left_out_count) == ("n2", 8)
+    with pytest.raises(errors.InvalidArgument, match="limit"):
+        memory.recall("note", limit=-1)
