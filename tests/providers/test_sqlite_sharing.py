@@ -115,7 +115,7 @@ def test_no_byte_of_an_erased_record_stays_while_another_process_has_the_file(
         assert other_process(path)() == "old 1 1"
         (store := memory.provider.store).insert_many(entries)
         store.remove_many(gone := dice.sample(entries, 1500))
-        store.scrub("n")
+        store.scrub("n", [entry.key for entry in gone])
         left = {piece[:10] for piece in bytes_of(path).split(b"secret")}
         assert {e.key for e in entries if e.key[6:].encode() in left} == {
             entry.key for entry in entries
@@ -160,7 +160,7 @@ def test_a_file_too_large_to_rewrite_at_once_is_rewritten_on_closing(tmp_path, r
     with closing(SqliteStore(path := tmp_path / "db")) as store:
         store.insert(entry := record("a", "zebra " * 100_000))
         store.remove(entry)
-        store.scrub("n")
+        store.scrub("n", ["a"])
         assert b"zebra" not in bytes_of(path)
         assert "VACUUM" in store.warnings("n")[0]
         assert path.stat().st_size > 500_000

@@ -14,7 +14,7 @@ from memory_providers._sqlite.failures import code_of
 _WAIT_SECONDS = 3
 # Rewriting shuts writers out, so a run of erasures may spend only a share of its time on it.
 _BURST_SECONDS, _SHARE_OF_TIME = 1.0, 0.05
-SMALL_BYTES, LARGE_BYTES = 32 << 20, 512 << 20
+TINY_BYTES, SMALL_BYTES, LARGE_BYTES = 1 << 20, 32 << 20, 512 << 20
 
 
 class Scrubber:
@@ -32,7 +32,8 @@ class Scrubber:
                 return False
             started = time.monotonic()
             if self._rested_at - started < _BURST_SECONDS / _SHARE_OF_TIME:
-                self._owes_rewrite = self._was_refused = not _rewrite(connection, most_bytes)
+                self._owes_rewrite = not _rewrite(connection, most_bytes)
+                self._was_refused = self._owes_rewrite and most_bytes > TINY_BYTES
                 rest = (time.monotonic() - started) / _SHARE_OF_TIME
                 self._rested_at = max(self._rested_at, started) + rest
             self._is_held = not _empty_log(connection, _WAIT_SECONDS)

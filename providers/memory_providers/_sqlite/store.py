@@ -26,7 +26,7 @@ from memory_protocol.store import (
 from memory_providers._sqlite import files
 from memory_providers._sqlite.cache import Cache
 from memory_providers._sqlite.database import Database
-from memory_providers._sqlite.scrubbing import LARGE_BYTES, SMALL_BYTES, Scrubber
+from memory_providers._sqlite.scrubbing import LARGE_BYTES, SMALL_BYTES, TINY_BYTES, Scrubber
 from memory_providers._sqlite.search import Search
 from memory_providers._sqlite.sql import Query, entry_at, select
 from memory_providers._sqlite.writer import Writer
@@ -89,7 +89,7 @@ class SqliteStore(Store):
         self._database.close()
 
     def scrub(self, namespace: str, ids: Sequence[str] = ()) -> None:
-        if not self._scrubber.scrub(SMALL_BYTES):
+        if not self._scrubber.scrub(SMALL_BYTES if ids else TINY_BYTES):
             import logging  # The write has succeeded, so this is no error.
 
             logging.getLogger("memory_protocol").warning("%s", self._scrubber.shortfall())
