@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 from memory_protocol import model
 from memory_protocol._engine import clones
 from memory_protocol._engine.checked_store import checked
-from memory_protocol._engine.cognition.working import WorkingMemory
 from memory_protocol._engine.recall.pipeline import DEFAULT_BUDGET
 from memory_protocol._engine.records.kinds import UNFINISHED
 from memory_protocol._engine.semantic.catch_up import embed_missing
@@ -28,6 +27,7 @@ from memory_protocol.store._entry import Selection
 from memory_protocol.store._store import Store
 
 if TYPE_CHECKING:
+    from memory_protocol._engine.cognition.working import WorkingMemory
     from memory_protocol._engine.semantic.embeddings import Embedder
 
 Clock = Callable[[], datetime]
@@ -64,6 +64,13 @@ def _answer(name: str) -> Any:
     """Loaded on first use: a hook only recalls."""
     module = next(module for module, names in _ANSWERED_IN.items() if name in names)
     return getattr(import_module(f"{__package__}.{module}"), name)
+
+
+def _is_a_users_write(operation: Operation, request: model.Request) -> bool:
+    """Housekeeping does not count: it must not bring an erased user back into the list."""
+    writes = operation.role is not Role.READ
+    is_own = operation.name not in ("erase_user", *_FOR_THE_WHOLE_NAMESPACE)
+    return writes and is_own and bool(split_user(request.namespace)[1])
 
 
 class StoreProvider(Relay):
@@ -115,7 +122,7 @@ class StoreProvider(Relay):
             summarizer=summarizer,
             catch_up_limit=catch_up_limit,
         )
-        self._working = WorkingMemory()
+        self._volatile: dict[str, WorkingMemory] = {}
 
     def get_capabilities(self) -> model.Capabilities:
         return model.Capabilities(
@@ -159,15 +166,22 @@ class StoreProvider(Relay):
         workspace = self._workspace(request.namespace, caller, getattr(request, "page_token", ""))
         if operation.name == "erase_user":
             self._working.forget(request.namespace)
-        elif operation.role is not Role.READ and operation.name not in _FOR_THE_WHOLE_NAMESPACE:
-            if split_user(request.namespace)[1]:
-                _answer("enrol")(workspace)
-            if caller and caller.repository:
-                clones.enrol(workspace.store, request.namespace, caller)
+        elif caller and operation.role is not Role.READ and caller.repository:
+            clones.enrol(workspace.store, request.namespace, caller)
+        if _is_a_users_write(operation, request):
+            _answer("enrol")(workspace)
         if as_of := getattr(request, "as_of", None):
             workspace = _answer("as_it_was")(workspace, as_of)
-        answer = getattr(self._working, operation.name, None) or _answer(operation.name)
-        return answer(workspace, request)
+        if operation.traits.get("volatile") and hasattr(self._working, operation.name):
+            return getattr(self._working, operation.name)(workspace, request)
+        return _answer(operation.name)(workspace, request)
+
+    @property
+    def _working(self) -> WorkingMemory:
+        """Made on first use, once, however many threads ask."""
+        from memory_protocol._engine.cognition.working import WorkingMemory
+
+        return self._volatile.get("") or self._volatile.setdefault("", WorkingMemory())
 
     def _over(self, store: Store) -> StoreProvider:
         """A provider with the same options, over another store."""
