@@ -355,10 +355,11 @@ class Memory(CognitionMethods):
         call can be made again. `progress` is called with the number of records done so far.
         """
         from memory_protocol._client.loading import batches
+        from memory_protocol._engine.ahead import reading_ahead
 
         imported, skipped, conflicts = 0, 0, list[str]()
-        for records, entries in batches(items):
-            batch = {"records": tuple(records), "entries": tuple(entries), "review": self._review}
+        for records, entries in reading_ahead(batches(items)):
+            batch = {"records": records, "entries": entries, "review": self._review}
             result = self._calls.import_records(self._request(model.ImportRequest, **batch))
             imported += result.imported
             skipped += result.skipped
