@@ -59,7 +59,7 @@ class JsonFile:
             file.seek(0)
             text, codec, _, guessed = decode_bytes(file.read(), encoding)
             if guessed and (encoding or "\0" in text):
-                raise InvalidArgument(f"{name} is cut short, damaged or not {encoding or 'text'}")
+                raise self.fault(1, f"it is cut short, damaged or not {encoding or 'text'}")
             if guessed:
                 warn(f"{name} is not UTF-8, so it is read as {codec.title()}; see --encoding")
             self._file = io.BytesIO(text.encode())

@@ -23,8 +23,11 @@ def decode_bytes(data: bytes, encoding: str | None = None) -> Decoded:
     if not encoding and not marked_encoding(data[:4]):
         with suppress(UnicodeDecodeError):
             return Decoded(data.decode())  # Spares a hook the import, which takes longer than it.
+    import logging
+
     from bs4 import UnicodeDammit
 
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # Our own warning names the source.
     named = [encoding] if encoding else []
     read = UnicodeDammit(data, user_encodings=named, exclude_encodings=_OBSOLETE)
     codec, mark = read.original_encoding or "utf-8", data[: len(data) - len(read.markup)]

@@ -93,7 +93,7 @@ def test_a_header_that_reads_can_be_edited_or_says_why_not(header, body):
 @given(st.sampled_from([b"", b"\xff\xfe", b"\xef\xbb\xbf", b"\0\0\xfe\xff"]), st.binary())
 def test_any_bytes_decode_to_valid_text_or_are_skipped(mark, data):
     with suppress(Unreadable):
-        text, _ = decode(mark + data)
+        text = decode(mark + data).text
         assert text.encode().decode() == text
 
 

@@ -2,11 +2,11 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import memory_providers
 from memory_protocol.errors import FailedPrecondition, SourceUnavailable, StoreDamaged
@@ -31,32 +31,62 @@ class Catalog:
 
     signatures: dict[str, int] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)
-    ids: dict[str, str] = field(default_factory=dict)
     remarks: dict[str, list[str]] = field(default_factory=dict)
     unsettled: dict[str, bool] = field(default_factory=dict)
     """Files that could change again without changing their signatures."""
+    ignored: dict[str, bool] = field(default_factory=dict)
+    """The files and subfolders that a `.gitignore` leaves out."""
+    ids: dict[str, str] = field(default_factory=dict)
+    """By place."""
+    claims: dict[str, str] = field(default_factory=dict)
+    """By place, the ids that were asked for and not given."""
+    former: dict[str, str] = field(default_factory=dict)
+    """Ids that were once given out, each with its record's present one."""
+    provisional: bool = False
+    """A write may have changed other files' ids. They change between requests, never in one."""
 
-    def enter(self, path: str, file: Snapshot, id: str, remarks: list[str]) -> None:
+    def enter(self, path: str, file: Snapshot, remarks: list[str]) -> None:
         self.forget(path)
         self.signatures[path] = file.signature
         self.digests[path] = file.digest
-        if id:
-            self.ids[path] = id
         if remarks:
             self.remarks[path] = remarks
         if not file.settled:
             self.unsettled[path] = True
 
     def forget(self, path: str) -> None:
-        for table in vars(self).values():
+        for table in (self.signatures, self.digests, self.remarks, self.unsettled):
             table.pop(path, None)
+
+    def place(self, ids: Mapping[str, str], *, released: bool) -> None:
+        """Take in the ids that a write gave to places; "" for one that it emptied."""
+        self.provisional |= bool(self.claims and (ids or released))
+        for place, id in ids.items():
+            if id:
+                self.ids[place] = id
+                self.provisional |= place != f"{id}.md"
+            else:
+                self.claims.pop(place, None)
+                gone = self.ids.pop(place)
+                self.former = {old: new for old, new in self.former.items() if new != gone}
+
+    def doubt(self, path: str) -> None:
+        """Have a file read again before it is next relied on."""
+        self.signatures[path], self.digests[path] = 0, "?"
 
 
 class Stamp(NamedTuple):
-    """What the index reflects. There is none while it is changing, or after a crash then."""
+    """What the index reflects."""
 
     catalog: str
     generation: str
+    """The ledger's."""
+    next_generation: str = ""
+    """Set while the index is changing, and after a crash then. Only `touched` is in doubt."""
+    touched: Sequence[str] = ()
+    """Ids."""
+    written: Mapping[str, Any] = {}
+    """The paths whose lines in `MEMORY.md` are to follow, each with any lines to put back."""
 
 
 class Cache:
@@ -93,9 +123,10 @@ class Cache:
 
     def catalog(self, stamp: Stamp) -> Catalog | None:
         entry = self._own("catalog")
-        return (
-            Catalog(**json.loads(entry.body)) if entry and entry.version == stamp.catalog else None
-        )
+        # A change saves its catalog just before its stamp, and either one will do to finish it.
+        if entry and (entry.version == stamp.catalog or stamp.next_generation):
+            return Catalog(**json.loads(entry.body))
+        return None
 
     def unstamp(self) -> None:
         if entry := self._own("stamp"):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ _VERBATIM = "verbatim"
 _TOP_LEVEL = ("name", "description")
 _MEMORY_KEYS = frozenset({*_TOP_LEVEL, "type"})
 
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
+LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _NEWLINE = re.compile(r"\r\n?|\n")
 _OPENING = re.compile(r"\s*+-{3,}+[ \t]*+(?:\r\n?|\n)")
 _CLOSING = re.compile(r"(?:-{3,}+|\.\.\.)\s*+")
@@ -43,6 +44,10 @@ class Document:
         return self._body_start > 0
 
     @property
+    def header(self) -> str:
+        return self.text[: self._body_start]
+
+    @property
     def has_conflict(self) -> bool:
         """Whether a merge left its marker in the header, or before it. A body may quote one."""
         end = self._body_start or (len(self.text) if self.text.startswith(("---", "<<<")) else 0)
@@ -66,10 +71,19 @@ class Document:
         """The raw values under any of `keys`, whether at the top level or under `metadata`."""
         return [field.raw for field in self._find(keys) if field.nested or not nested_only]
 
+    def names(self) -> list[str]:
+        """Each key, in lower case."""
+        return [key for key in self._by_key if key != _GROUP]
+
     def set_content(self, content: str) -> None:
+        if not (self.has_header or "\0" in content or content.startswith("\ufeff")):
+            with suppress(Unreadable):
+                if Document(text := f"{content}\n".replace("\n", self._newline)).content == content:
+                    self._parse(text)
+                    return
         self._ensure_header()
         self.set([_VERBATIM], None)
-        header = self.text[: self._body_start]
+        header = self.header
         header += "" if header.endswith(("\r", "\n")) else self._newline
         body = f"\n{content}\n".replace("\n", self._newline)
         try:
@@ -86,6 +100,7 @@ class Document:
 
     def set(self, keys: Sequence[str], value: str | None) -> None:
         """Give a value to the first of `keys` that is there, or add one. None removes them all."""
+        self._ensure_header()
         self._unfold_group()
         if value is None:
             while found := self._find(keys):
@@ -98,7 +113,6 @@ class Document:
             self._add(keys[0], value)
 
     def _add(self, key: str, value: str) -> None:
-        self._ensure_header()
         own = [field for field in self._fields if field.start >= self._header_start]
         group = [field for field in own if field.nested]
         margin = own[0].indent if own else ""
@@ -177,7 +191,7 @@ def _header_lines(text: str, start: int) -> tuple[list[re.Match[str]], re.Match[
     """The lines from `start` to the closing fence, and that fence unless prose comes first."""
     lines: list[re.Match[str]] = []
     can_wrap = False
-    for line in _LINE.finditer(text, start):
+    for line in LINE.finditer(text, start):
         if _CLOSING.fullmatch(line[0]):
             return lines, line
         words = line[0].strip()

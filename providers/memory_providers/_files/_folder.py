@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
@@ -19,7 +19,8 @@ MAX_FILE_BYTES = 8 << 20
 """Room for the largest record, however it is escaped or encoded."""
 
 _DRAFT_PREFIX = ".memp-draft-"
-_SUFFIXES = (".md", ".MD", ".Md", ".mD")
+SUFFIXES = (".md", ".MD", ".Md", ".mD", ".mdc")
+IGNORE_FILE = ".gitignore"
 _SECOND = 10**9
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _BINARY = getattr(os, "O_BINARY", 0)
@@ -43,17 +44,23 @@ class Snapshot(NamedTuple):
 class Folder:
     """Paths are relative to `root`, with forward slashes. Links below it are never followed."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, path: Path) -> None:
+        self.only = path.name if path.is_file() else ""
+        """The one file that is the whole store, if it is."""
+        self.root = path.parent if self.only else path
         self._drafts: set[str] = set()
 
-    def scan(self) -> dict[str, int]:
-        """A signature of each Markdown file, and of each subfolder that cannot be entered."""
+    def scan(self, is_ignored: Callable[[str], bool]) -> dict[str, int]:
+        """A signature of each file that matters, and of each subfolder that cannot be entered."""
+        if self.only:
+            with suppress(FileNotFoundError):
+                return {self.only: _signature(os.lstat(self.root / self.only))}
+            return {}
         listing: dict[str, int] = {}
         prefixes = [""]
         for prefix in prefixes:
             try:
-                prefixes += self._scan_level(prefix, listing)
+                prefixes += self._scan_level(prefix, listing, is_ignored)
             except FileNotFoundError:
                 continue
             except OSError as error:
@@ -77,15 +84,24 @@ class Folder:
     def exists(self, path: str) -> bool:
         return os.path.lexists(self.root / path)
 
+    def has_room_for(self, path: str) -> bool:
+        """Whether a new file there would be inside the folder, and be read."""
+        target = self.root / path
+        is_listed = path.endswith(SUFFIXES) and "/." not in f"/{path}"
+        is_inside = target.is_relative_to(self.root) and os.path.realpath(target) == str(target)
+        return is_listed and is_inside and not self.exists(path)
+
     def make(self) -> None:
         with self._writing(""):
             self.root.mkdir(parents=True, exist_ok=True)
 
-    def create(self, path: str, data: bytes) -> Snapshot | None:
+    def create(self, path: str, data: bytes, mode: int = 0o666) -> Snapshot | None:
         """Write a new file, whole or not at all. None if the name is taken."""
         with self._writing(path):
+            if "/" in path:
+                (self.root / path).parent.mkdir(parents=True, exist_ok=True)
             try:
-                write_atomically(self.root / path, data, exclusive=True)
+                write_atomically(self.root / path, data, exclusive=True, mode=mode)
             except FileExistsError:
                 return None
         return self._written(path, data)
@@ -103,31 +119,43 @@ class Folder:
         with self._writing(path):
             (self.root / path).unlink(missing_ok=True)
 
-    def flush(self, paths: list[str]) -> None:
-        """Make the names of changed files durable, and clear away what killed writers left."""
-        while self._drafts:
-            draft = self.root / self._drafts.pop()
+    def sweep(self, older_than: float) -> None:
+        """Clear away the drafts that killed writers left."""
+        for path in list(self._drafts):
             with suppress(OSError):
-                if time.time() - draft.lstat().st_mtime > 60:
-                    draft.unlink()
+                if time.time() - (self.root / path).lstat().st_mtime < older_than:
+                    continue
+                (self.root / path).unlink()
+            self._drafts.remove(path)
+
+    def flush(self, paths: list[str]) -> None:
+        """Make the names of changed files durable."""
+        self.sweep(older_than=60)
         for level in {path.rpartition("/")[0] for path in paths}:
             flush_folder(self.root / level)
 
-    def _scan_level(self, prefix: str, listing: dict[str, int]) -> list[str]:
+    def _scan_level(
+        self, prefix: str, listing: dict[str, int], is_ignored: Callable[[str], bool]
+    ) -> list[str]:
         subfolders = []
         with _entries(self.root / prefix) as entries:
             for entry in entries:
-                name = entry.name
-                if name[0] == ".":
+                path = prefix + (name := entry.name)
+                if name[0] == "." and name != IGNORE_FILE:
                     if name.startswith(_DRAFT_PREFIX):
-                        self._drafts.add(prefix + name)
+                        self._drafts.add(path)
                 elif entry.is_dir(follow_symlinks=False):
-                    subfolders.append(f"{prefix}{name}/")
-                elif name.endswith(_SUFFIXES) or (
-                    entry.is_symlink() and os.path.isdir(self.root / prefix / name)
+                    if not is_ignored(f"{path}/"):
+                        subfolders.append(f"{path}/")
+                elif name == IGNORE_FILE or (
+                    (
+                        name.endswith(SUFFIXES)
+                        or (entry.is_symlink() and os.path.isdir(self.root / path))
+                    )
+                    and not is_ignored(path)
                 ):
                     try:
-                        listing[prefix + name] = _signature(entry.stat(follow_symlinks=False))
+                        listing[path] = _signature(entry.stat(follow_symlinks=False))
                     except FileNotFoundError:
                         continue
         return subfolders
@@ -145,6 +173,11 @@ class Folder:
         except UnicodeEncodeError:
             problem = f"cannot name a file {path!a} in this locale; set PYTHONUTF8=1"
             raise FailedPrecondition(problem) from None
+
+
+def file_of(place: str) -> str:
+    """A place is where a record stands: a file's path or, for a section of one, `path//slug`."""
+    return place.partition("//")[0]
 
 
 def digest_of(data: bytes) -> str:

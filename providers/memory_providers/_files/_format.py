@@ -1,7 +1,7 @@
 """Which header key holds which field of a record."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from enum import EnumType
@@ -52,7 +52,8 @@ def _read_date(raw: str) -> datetime:
 
 
 def _spell_date(date: datetime) -> str:
-    return date.astimezone(UTC).isoformat().replace("+00:00", "Z")
+    # Midnight in UTC stands for a day, which is the same one in every zone.
+    return date.astimezone(UTC).isoformat().replace("+00:00", "Z").removesuffix("T00:00:00Z")
 
 
 def _read_share(raw: str) -> float:
@@ -91,17 +92,21 @@ _SPELLINGS: dict[Any, Any] = {
     Mapping[str, str]: (_read_pairs, _spell_pairs, "pairs such as {team: infra}"),
     datetime: (_read_date, _spell_date, "a date such as 2026-03-31"),
     float: (_read_share, repr, "a number from 0 to 1"),
-    bool: (lambda raw: _TRUTH[read_word(raw).lower()], lambda _: "true", "true or false"),
+    bool: (lambda raw: _TRUTH[read_word(raw).lower()], lambda on: str(on).lower(), "true or false"),
 }
 _KEYS = {name: _key(field) for name, field in rules.FIELDS.items() if field.header} | {
     "session": _Key(("originSessionId",)),
     "turn": _Key(("originTurn",)),
     "writer": _Key(("writer",)),
 }
+HEADER_KEYS = frozenset(name.lower() for key in _KEYS.values() for name in key.names)
+Implied = Mapping[str, Any]
+"""Fields that follow from a file's name or kind, unless its header says otherwise."""
+_NOTHING: Implied = {}
 
 
 def read_record(
-    document: Document, id: str, created: datetime, updated: datetime
+    document: Document, id: str, created: datetime, updated: datetime, implied: Implied = _NOTHING
 ) -> tuple[MemoryRecord, list[str]]:
     """The record that a file states, and remarks on what had to be assumed.
 
@@ -109,16 +114,18 @@ def read_record(
     """
     _check_format(document)
     values, remarks = _stated(document)
+    updated = values.get("created_at", updated)
+    values = {**implied, **values}
     if document.has_conflict:
         remarks.insert(0, "has an unresolved merge conflict, so its header may be misread")
-    content = document.content
+    content, name = document.content, values.pop("name", id)
     if "\0" in content and not document.has_header:
         raise Unreadable("it is not text: it has no header, and holds NUL bytes")
     if not document.has_header:
         heading = _HEADING.match(content)
-        values["title"] = (heading and heading[1].strip()) or id
+        values["title"] = (heading and heading[1].strip()) or name
     elif "title" not in values and document.values("name"):
-        values["title"] = id
+        values["title"] = name
         remarks.append("has an empty name, so its file name is the title")
     if "type" not in values:
         problem = "no type" if document.has_header else "no header"
@@ -138,7 +145,7 @@ def read_record(
         "type": MemoryType.PROJECT,
         "scope": MemoryScope.PROJECT,
         "created_at": created,
-        "updated_at": values.get("created_at", updated),
+        "updated_at": updated,
         "date_estimated": "created_at" not in values,
         "sector_chosen": "sector" in values,
     }
@@ -148,6 +155,11 @@ def read_record(
     except InvalidArgument as error:
         raise Unreadable(f"its {error}") from None
     return record, remarks
+
+
+def states(document: Document, field: str) -> bool:
+    """Whether the header gives a field a value that can be read."""
+    return field in _stated(document, [field])[0]
 
 
 def stated_id(document: Document) -> str:
@@ -172,25 +184,34 @@ def new_document(record: MemoryRecord, *, state_id: bool) -> Document:
     nested = [*lines.values(), *([f"id: {spell_text(record.id)}\n"] if state_id else [])]
     document = Document(f"---\n{top}metadata:\n  {'  '.join(nested)}---\n")
     document.set_content(record.content)
-    _make_it_state(document, record)
+    _make_it_state(document, record, _NOTHING)
     return document
 
 
-def edit_document(document: Document, old: MemoryRecord, new: MemoryRecord) -> None:
+def edit_document(
+    document: Document,
+    old: MemoryRecord,
+    new: MemoryRecord,
+    implied: Implied = _NOTHING,
+    *,
+    dating: bool = True,
+) -> None:
     """Change the lines that differ between the two records, and no others."""
     if new.content != old.content:
         document.set_content(new.content)
-    if new.updated_at != old.updated_at:
+    if dating and new.updated_at != old.updated_at:
         document.set(_KEYS["updated_at"].names, _spell_date(new.updated_at))
-    _make_it_state(document, new)
+    _make_it_state(document, new, implied)
 
 
-def _make_it_state(document: Document, record: MemoryRecord) -> None:
+def _make_it_state(document: Document, record: MemoryRecord, implied: Implied) -> None:
     wanted = _authored(record)
     # One line can change what is assumed for another, so read again until nothing differs.
     for _ in range(4):
         try:
-            read, _ = read_record(document, record.id, record.created_at, record.updated_at)
+            read, _ = read_record(
+                document, record.id, record.created_at, record.updated_at, implied
+            )
         except Unreadable:
             break
         if not differs_in_file(read, record):
@@ -200,7 +221,11 @@ def _make_it_state(document: Document, record: MemoryRecord) -> None:
         for field, value in _authored(read).items():
             if value != wanted[field]:
                 key = _KEYS[field]
-                document.set(key.names, None if wanted[field] is None else key.spell(wanted[field]))
+                if field == "pinned" and field in implied:
+                    document.set(key.names, key.spell(record.pinned))
+                else:
+                    spelled = None if wanted[field] is None else key.spell(wanted[field])
+                    document.set(key.names, spelled)
     raise FailedPrecondition(
         f"the header of {record.id!r} cannot be edited safely; tidy it by hand"
     )
@@ -223,10 +248,10 @@ def _authored(record: MemoryRecord) -> dict[str, Any]:
     return values
 
 
-def _stated(document: Document) -> tuple[dict[str, Any], list[str]]:
+def _stated(document: Document, fields: Iterable[str] = _KEYS) -> tuple[dict[str, Any], list[str]]:
     values, remarks = {}, []
-    for field, key in _KEYS.items():
-        misread = False
+    for field in fields:
+        key, misread = _KEYS[field], False
         for raw in document.values(*key.names):
             try:
                 if (value := key.read(raw)) not in ("", ()):

@@ -1,104 +1,143 @@
 """Reads new and changed files into records, and gives each its id."""
 
-from collections.abc import Iterable
+import posixpath
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from memory_protocol.errors import FailedPrecondition, SourceUnavailable
-from memory_protocol.model import DEFAULT_NAMESPACE, MemoryRecord, Policy
-from memory_protocol.store import Entry, decode_record, encode_record
-from memory_providers._files import _memory_md, _names, _notes
+from memory_protocol.model import MemoryRecord, Policy
+from memory_protocol.store import Entry, decode_record
+from memory_providers._files import _names, _notes, _properties
 from memory_providers._files._cache import Catalog
-from memory_providers._files._document import Document
-from memory_providers._files._encoding import Unreadable, decode
-from memory_providers._files._folder import Folder, Snapshot
-from memory_providers._files._format import stated_id
+from memory_providers._files._encoding import Unreadable
+from memory_providers._files._folder import Folder, file_of
 from memory_providers._files._ledger import Ledger
-
-_Opened = dict[str, tuple[Snapshot, Document]]
+from memory_providers._files._register import Register, Survey
+from memory_providers._files._sources import Source, sources_in
 
 
 class Intake:
-    """Enters files in `catalog`, and keeps their notes up to date. It needs the store's lock."""
+    """One look at a folder. `look` changes only the catalog; `take` needs the store's lock."""
 
     def __init__(self, folder: Folder, ledger: Ledger, catalog: Catalog) -> None:
         self._folder = folder
         self._ledger = ledger
         self._catalog = catalog
+        self._before = dict(catalog.ids)
+        self._claims = self._before | catalog.claims
+        self._earlier_claims = dict(self._claims)
+        self._read: set[str] = set()
         self._skipped: set[str] = set()
+        self._sources: dict[str, Source] = {}
+        self._landed: set[str] = set()
+        self._in_doubt = catalog.provisional
 
-    def read(self, paths: set[str], former: dict[str, str], policy: Policy) -> dict[str, Entry]:
-        """The records in these files, by id. `former` has the ids of those that were known."""
-        opened = {p: found for p in sorted(paths, key=_names.seniority) if (found := self._open(p))}
-        ids = self._assign_ids(opened, former)
-        notes = self._ledger.notes(ids.values())
-        entries, new_notes = {}, {}
-        for path, (file, document) in opened.items():
-            id = ids[path]
-            try:
-                record, remarks = _notes.record_of(document, id, file, notes.get(id, {}))
-            except Unreadable as error:
-                self._skip(path, file, error)
-                continue
-            self._catalog.enter(path, file, id, self._catalog.remarks.get(path, []) + remarks)
-            entries[id] = encode_record(record, DEFAULT_NAMESPACE, policy)
-            if record.date_estimated or id in notes:
-                new_notes[id] = _notes.note_for(record, entries[id].body)
+    def look(self, changed: set[str], gone: set[str]) -> set[str]:
+        """Read files, and those that they bear on. Return every id that is concerned."""
+        catalog = self._catalog
+        rivals = set(catalog.claims)
+        held = self._ledger.held_ids()
+        for path in gone:
+            catalog.forget(path)
+        self._read, paths = set(gone), changed
+        while True:
+            self._open(paths)
+            self._landed = self._left_the_ledger(held)
+            catalog.ids = _names.assign_ids(self._claims, held - self._landed)
+            catalog.claims = {p: c for p, c in self._claims.items() if c != catalog.ids[p]}
+            renamed = {p for p, id in catalog.ids.items() if id != self._before.get(p)}
+            # A link leads to the namesake in its own folder, so those change with the namesakes.
+            levels = {posixpath.dirname(p) for p in rivals ^ catalog.claims.keys()} - {""}
+            renamed.update(p for p in catalog.ids if levels and posixpath.dirname(p) in levels)
+            if not (paths := set(map(file_of, renamed)) - self._read):
+                break
+        catalog.provisional = False
+        earlier = (id for place, id in self._before.items() if file_of(place) in self._read)
+        return {*earlier, *(catalog.ids[place] for place in self._sources)}
+
+    def take(self, old: Mapping[str, Entry], policy: Policy) -> dict[str, Entry]:
+        """The records that were read, by id. `old` is what the index has under those ids."""
+        ids, ledger = self._catalog.ids, self._ledger
+        left = {
+            p: decode_record(old[id])
+            for p, id in self._before.items()
+            if p not in ids and id in old
+        }
         with _if_writable():
-            self._ledger.keep_notes(new_notes)
+            ledger.release(self._landed)
+        if self._in_doubt or ids != self._before:
+            register = Register(ledger)
+            with _if_writable():
+                survey = self._survey(left)
+                # A file that was skipped is likely in the middle of an edit, and has not gone.
+                gone = left.keys() - self._skipped - set(survey.moved.values())
+                notes = ledger.notes(self._before[place] for place in gone)
+                ledger.keep_notes({id: _notes.orphaned(note) for id, note in notes.items()})
+                register.settle(survey)
+            self._catalog.former = register.former_ids(ids)
+        notes = ledger.notes(ids[place] for place in self._sources)
+        shared = _properties.shared_names(self._catalog)
+        entries = {}
+        for place, source in self._sources.items():
+            note = notes.get(id := ids[place], {})
+            record = _notes.record_of(source, id, note)
+            entries[id] = _properties.entry_of(record, source, policy, shared)
+            if note or record.date_estimated or record.aged_from or _notes.needs_dates(source):
+                notes[id] = _notes.noting(note, source, entries[id])
+        with _if_writable():
+            ledger.keep_notes(notes)
         return entries
 
-    def note_gone(self, ids: Iterable[str]) -> None:
-        # A file that was skipped is likely in the middle of an edit, and has not gone.
-        notes = self._ledger.notes(set(ids) - self._skipped)
-        with _if_writable():
-            self._ledger.keep_notes({id: _notes.orphaned(note) for id, note in notes.items()})
+    def _open(self, paths: set[str]) -> None:
+        self._read |= paths
+        self._claims = {
+            place: claim
+            for place, claim in self._claims.items()
+            if place in self._sources or file_of(place) not in self._read
+        }
+        for path in paths:
+            file = self._folder.read(path)
+            try:
+                sources, remarks = sources_in(self._folder, path, file)
+            except Unreadable as error:
+                sources, remarks = [], [f"was skipped: {error}"]
+                self._skipped.add(path)
+            self._catalog.enter(path, file, remarks)
+            for source in sources:
+                self._sources[source.place] = source
+                self._claims[source.place] = source.record.id
 
-    def _open(self, path: str) -> tuple[Snapshot, Document] | None:
-        file = self._folder.read(path)
-        if _names.is_index(path):
-            self._catalog.enter(path, file, "", _memory_md.remarks_on(file))
-            return None
-        try:
-            if file.problem:
-                raise Unreadable(file.problem)
-            saved = decode(file.data)
-            document = Document(saved.text)
-        except Unreadable as error:
-            self._skip(path, file, error)
-            return None
-        guess = f"is not valid UTF-8, so it is read as {saved.codec}; save it as UTF-8 to be sure"
-        self._catalog.enter(path, file, "", [guess] if saved.guessed else [])
-        return file, document
+    def _left_the_ledger(self, held: set[str]) -> set[str]:
+        """A crash can come between writing an approved record's file and letting go of it."""
+        namesakes = [s.record for s in self._sources.values() if s.record.id in held]
+        records = {e.key: decode_record(e) for e in self._ledger.held(r.id for r in namesakes)}
+        return {found.id for found in namesakes if _is_file_of(records[found.id], found)}
 
-    def _skip(self, path: str, file: Snapshot, error: Unreadable) -> None:
-        self._skipped.add(_names.stem_of(path))
-        self._catalog.enter(path, file, "", [f"was skipped: {error}"])
+    def _survey(self, left: Mapping[str, MemoryRecord]) -> Survey:
+        new = [source for place, source in self._sources.items() if place not in self._before]
+        new.sort(key=lambda source: (source.file.modified, source.place))
+        return Survey(
+            self._catalog.ids,
+            self._claims,
+            self._before,
+            arrived={source.place: _mark(source.record.id, source.record) for source in new},
+            left={p: _mark(self._earlier_claims[p], record) for p, record in left.items()},
+            moved=self._moved(new, left),
+        )
 
-    def _assign_ids(self, opened: _Opened, former: dict[str, str]) -> dict[str, str]:
-        """A file keeps its id for as long as it stays; a newcomer takes what is free."""
-        displaced = self._ledger.displaced()
-        displaced = {path: id for path, id in displaced.items() if path in self._catalog.signatures}
-        ids = {path: id for path, id in (displaced | former).items() if path in opened}
-        newcomers = [path for path in opened if path not in ids]
-        held = {entry.key: entry for entry in (self._ledger.held() if newcomers else ())}
-        taken = {*self._catalog.ids.values(), *displaced.values(), *ids.values(), *held}
-        claims = {path: _names.claimed_id(path, stated_id(opened[path][1])) for path in newcomers}
-        for path, claim in claims.items():
-            if claim in held and _is_file_of(decode_record(held[claim]), *opened[path]):
-                # A crash came between writing an approved record's file and letting go of it.
-                with _if_writable():
-                    self._ledger.release([claim])
-                del held[claim]
-                ids[path] = claim
-            elif claim not in taken:
-                ids[path] = claim
-                taken.add(claim)
-        for path in [path for path in claims if path not in ids]:
-            ids[path] = displaced[path] = _names.free_id(path, claims[path], taken)
-            taken.add(ids[path])
-        with _if_writable():
-            self._ledger.keep_displaced(displaced)
-        return ids
+    def _moved(self, new: Iterable[Source], left: Mapping[str, MemoryRecord]) -> dict[str, str]:
+        """Much as git tells it: the same text, or the same name and half of the lines."""
+        by_claim = {self._earlier_claims[place]: place for place in left}
+        by_text = {record.content: place for place, record in left.items()}
+        moved = {}
+        for source in new:
+            content, namesake = source.record.content, by_claim.get(source.record.id)
+            lines = set(filter(None, left[namesake].content.splitlines())) if namesake else set()
+            if namesake and 2 * len(lines.intersection(content.splitlines())) >= len(lines):
+                moved[source.place] = namesake
+            elif content in by_text:
+                moved[source.place] = by_text[content]
+        return moved
 
 
 def _if_writable() -> suppress:
@@ -106,9 +145,10 @@ def _if_writable() -> suppress:
     return suppress(SourceUnavailable, FailedPrecondition)
 
 
-def _is_file_of(held: MemoryRecord, file: Snapshot, document: Document) -> bool:
-    with suppress(Unreadable):
-        found, _ = _notes.record_of(document, held.id, file, {})
-        same_date = found.date_estimated or found.created_at == held.created_at
-        return same_date and (found.scope, found.content) == (held.scope, held.content)
-    return False
+def _mark(claim: str, record: MemoryRecord) -> str:
+    return f"{_notes.text_digest(record)} {claim}"
+
+
+def _is_file_of(held: MemoryRecord, found: MemoryRecord) -> bool:
+    same_date = found.date_estimated or found.created_at == held.created_at
+    return same_date and (found.scope, found.content) == (held.scope, held.content)

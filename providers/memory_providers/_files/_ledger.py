@@ -17,6 +17,8 @@ _OWN = ""
 _NOTE = "note"
 _FOLDER = "folder"
 _MOST_KEYS = 500
+CHANGE = "change"
+"""The kind of the entries of a record's history. Their keys start with its id and a slash."""
 
 Note = dict[str, Any]
 
@@ -31,6 +33,8 @@ class Ledger:
         self.path = path
         self._store: Store | None = None
         self._inode = 0
+        self.next_generation = ""
+        """What the generation becomes at the next change."""
 
     def existing(self) -> Store | None:
         try:
@@ -61,7 +65,7 @@ class Ledger:
 
     def generation(self) -> str:
         """Changes before any note or held record does, so that a stale cache can tell."""
-        return str(self._read(_FOLDER, ["generation"]).get("generation", ""))
+        return str(self.own("generation") or "")
 
     def notes(self, ids: Iterable[str]) -> dict[str, Note]:
         return self._read(_NOTE, list(ids))
@@ -70,12 +74,38 @@ class Ledger:
         """Store each note, or remove it if it is empty."""
         self._write(_NOTE, notes)
 
-    def displaced(self) -> dict[str, str]:
-        """By path, the ids of the files whose own names were taken."""
-        return dict(self._read(_FOLDER, ["displaced"]).get("displaced", {}))
+    def own(self, key: str) -> Any:
+        """What is kept about the folder as a whole, or None."""
+        return self._read(_FOLDER, [key]).get(key)
 
-    def keep_displaced(self, ids: Mapping[str, str]) -> None:
-        self._write(_FOLDER, {"displaced": ids})
+    def keep_own(self, key: str, value: object) -> None:
+        self._write(_FOLDER, {key: value})
+
+    def is_silent_on(self, id: str) -> bool:
+        """Whether an id has neither a note nor a history."""
+        return not (self.notes([id]) or self.has_history(id))
+
+    def has_history(self, id: str) -> bool:
+        return bool(self._scan(_history_of(id)._replace(limit=1), None))
+
+    def deleted(self) -> set[str]:
+        """The ids of deleted records that have left a note or a filing behind."""
+        return set(self.own("deleted") or ())
+
+    def keep_deleted(self, ids: set[str]) -> None:
+        self.keep_own("deleted", sorted(ids))
+
+    def refile(self, old: str, new: str) -> None:
+        """Move a note and a history to another id. If it is cut short, call it again."""
+        if note := self.notes([old]):
+            self.keep_notes({new: note[old], old: {}})
+        if changes := self._scan(_history_of(old), None):
+            self.opened().insert_many([e._replace(key=new + e.key[len(old) :]) for e in changes])
+            self.opened().remove_many(changes)
+
+    def held_ids(self) -> set[str]:
+        store = self.existing()
+        return {card.key for card in store.cards(Selection(DEFAULT_NAMESPACE))} if store else set()
 
     def held(self, ids: Iterable[str] | None = None) -> list[Entry]:
         """The records that have no file: pending ones, and those of a session."""
@@ -111,10 +141,14 @@ class Ledger:
 
     def _swap(self, old: list[Entry], new: list[Entry]) -> None:
         if {entry.key: entry for entry in old} != {entry.key: entry for entry in new}:
-            generation = Entry.of(_OWN, _FOLDER, "generation", _dumps(os.urandom(8).hex()))
+            generation = Entry.of(_OWN, _FOLDER, "generation", _dumps(self.next_generation))
             previous = self._scan(Selection(_OWN, _FOLDER), ["generation"])
             swap_entries(self.opened(), previous, [generation])
             swap_entries(self.opened(), old, new)
+
+
+def _history_of(id: str) -> Selection:
+    return Selection(DEFAULT_NAMESPACE, CHANGE, f"{id}/")
 
 
 def swap_entries(store: Store, old: Iterable[Entry], new: Iterable[Entry]) -> None:
@@ -125,8 +159,8 @@ def swap_entries(store: Store, old: Iterable[Entry], new: Iterable[Entry]) -> No
         store.replace_many(changed)
     if added := [entry for entry, was in pairs if not was]:
         store.insert_many(added)
-    for entry in left.values():
-        store.remove(entry)
+    if left:
+        store.remove_many(list(left.values()))
 
 
 _dumps = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode

@@ -1,7 +1,11 @@
 """What a person is told: warnings about files, and errors from the file system."""
 
 import errno
-from collections.abc import Iterable
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
 
 from memory_protocol.errors import FailedPrecondition, MemoryProtocolError, SourceUnavailable
 
@@ -33,6 +37,37 @@ def bounded(warnings: list[str], limit: int, hint: str = "") -> list[str]:
     shown = ["".join(map(_printable, warning)) for warning in warnings[:limit]]
     others = len(warnings) - limit
     return [*shown, f"{others:,} more warnings about files{hint}"] if others > 0 else shown
+
+
+def on_nothing_read(root: Path, ignored: Collection[str]) -> list[str]:
+    """A warning for a store with no record in any file, unless it really is empty."""
+    if not (names := list(islice(_unread(root), 3))):
+        return []
+    why = (
+        "a .gitignore in it leaves files out"
+        if ignored
+        else "only .md and .mdc files with text are read, and no name that starts with a dot"
+    )
+    return [f"{root} is not empty ({', '.join(names)}), but no note could be read: {why}"]
+
+
+def _unread(root: Path) -> Iterator[str]:
+    if root.is_file() and root.stat().st_size:
+        yield root.name
+    for level, folders, files in os.walk(root):
+        folders[:] = sorted(name for name in folders if name not in (".git", ".obsidian"))
+        for name in sorted(files):
+            path = Path(level, name)
+            with suppress(OSError):
+                if not name.startswith(".") and _has_more_than_headings(path):
+                    yield path.relative_to(root).as_posix()
+
+
+def _has_more_than_headings(path: Path) -> bool:
+    if path.name.lower() != "memory.md" or not path.is_file():
+        return True
+    with path.open("rb") as file:
+        return any(line.strip() and not line.startswith(b"#") for line in file)
 
 
 def refusal(action: str, path: object, error: OSError) -> MemoryProtocolError:

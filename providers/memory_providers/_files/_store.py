@@ -6,7 +6,6 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 import memory_providers
@@ -24,13 +23,15 @@ from memory_protocol.store import (
     policy_of,
 )
 from memory_providers._files._cache import CacheLost, Stamp, intact
-from memory_providers._files._folder import Folder
-from memory_providers._files._homes import Home
+from memory_providers._files._folder import SUFFIXES, Folder
+from memory_providers._files._homes import Home, real_path
+from memory_providers._files._ledger import CHANGE
 from memory_providers._files._mirror import Mirror, Write
-from memory_providers._files._report import Log, bounded
+from memory_providers._files._report import Log, bounded, on_nothing_read
 
 _T = TypeVar("_T")
 _MAX_WARNINGS = 100
+_MAX_SKIPPED_NAMED = 10_000
 
 
 class FileStore(Store):
@@ -40,11 +41,14 @@ class FileStore(Store):
     namespaces are in a database under the data directory; the search index is a cache.
     """
 
+    rewrites_old_cards = True
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._root = Path(os.path.realpath(os.path.expanduser(path)))
-        if os.path.lexists(self._root) and not self._root.is_dir():
+        self._root = real_path(os.path.expanduser(path))
+        is_markdown = self._root.name.endswith(SUFFIXES) and os.path.isfile(self._root)
+        if os.path.lexists(self._root) and not (is_markdown or self._root.is_dir()):
             raise InvalidArgument(
-                f"{self._root} is not a folder; name a folder of Markdown files, "
+                f"{self._root} is not a folder; name a Markdown file or a folder of them, "
                 "or write sqlite:PATH for a database"
             )
         self._home = Home(self._root)
@@ -55,8 +59,7 @@ class FileStore(Store):
         self._mutex = threading.RLock()
         self._log = Log()
         self._reported: Stamp | None = None
-        if not os.path.exists(self._home.database) and not self._home.follow_move():
-            self._log.warn(self._home.stranded())
+        self._log.warn(self._home.follow_moves())
 
     @classmethod
     def from_url(cls, url: str) -> FileStore:
@@ -77,7 +80,9 @@ class FileStore(Store):
     def warnings(self, namespace: str) -> Sequence[str]:
         if namespace != DEFAULT_NAMESPACE:
             return ()
-        return bounded(self._home.stranded() + self._with_index(self._remarks), _MAX_WARNINGS)
+        warnings = self._home.stranded() + self._with_index(self._remarks)
+        skipped = sum(" was skipped" in warning for warning in warnings)
+        return bounded(warnings, min(max(skipped + 2, _MAX_WARNINGS), _MAX_SKIPPED_NAMED))
 
     def refresh(self, namespace: str) -> None:
         if namespace == DEFAULT_NAMESPACE:
@@ -88,6 +93,37 @@ class FileStore(Store):
             self._mirror.distrust()
             self._mirror.cache.close()
             self._ledger.close()
+
+    def scrub(self, namespace: str, ids: Sequence[str] = ()) -> None:
+        from memory_providers._files._erasure import erase_remains
+
+        if namespace == DEFAULT_NAMESPACE:
+            self._log.warn(self._with_index(lambda: erase_remains(self._mirror, ids)))
+            self._with_index(lambda: self._mirror.cache.ask(lambda index: index.scrub(namespace)))
+        self._ledger_store().scrub(namespace)
+
+    def erase_namespace(self, namespace: str, kinds: Sequence[str]) -> None:
+        if namespace == DEFAULT_NAMESPACE:
+            super().erase_namespace(namespace, kinds)
+            self._with_index(lambda: self._mirror.cache.ask(lambda index: index.scrub(namespace)))
+        else:
+            self._ledger_store().erase_namespace(namespace, kinds)
+
+    def keepsake(self, entry: Entry) -> str:
+        from memory_providers._files._keepsakes import Keepsake
+
+        def take() -> str:
+            folder, catalog = self._mirror.folder, self._mirror.catalog
+            places = (place for place, id in catalog.ids.items() if id == entry.key)
+            kept = (place := next(places, "")) and Keepsake.of(folder, catalog, place)
+            return kept.dumps() if kept else ""
+
+        return self._with_index(take) if _is_mirrored(entry) else ""
+
+    def restore(self, entry: Entry, expected_version: str | None, keepsake: str) -> bool:
+        if not _is_mirrored(entry):
+            return super().restore(entry, expected_version, keepsake)
+        return self._write([Write(entry.key, expected_version, entry, keepsake)])[0]
 
     def insert(self, entry: Entry) -> bool:
         return self.insert_many([entry])[0]
@@ -114,7 +150,7 @@ class FileStore(Store):
             is_first = not self._ledger.existing()
             store = self._ledger.opened()
             if is_first:
-                self._home.remember(self._mirror.catalog.ids)
+                self._home.remember(self._mirror.catalog)
         return store.insert_many(entries)
 
     def replace_many(self, changes: Sequence[tuple[Entry, str]]) -> list[bool]:
@@ -130,9 +166,17 @@ class FileStore(Store):
         return [self.remove(entry) for entry in entries]
 
     def get(self, namespace: str, kind: str, key: str) -> Entry | None:
-        return next(iter(self._entries(Selection(namespace, kind), key)), None)
+        selection = Selection(namespace, kind)
+        found = self._entries(selection, key)
+        if not found and _is_mirrored(selection) and key in self._mirror.catalog.former:
+            found = self._entries(selection, self._mirror.catalog.former.get(key, key))
+        return found[0] if found else None
 
     def scan(self, selection: Selection) -> Iterable[Entry]:
+        if selection[:2] == (DEFAULT_NAMESPACE, CHANGE):
+            id, slash, rest = selection.prefix.partition("/")
+            if slash and (present := self._mirror.catalog.former.get(id)):
+                selection = selection._replace(prefix=f"{present}/{rest}")
         return self._entries(selection, None)
 
     def count(self, selection: Selection) -> int:
@@ -205,14 +249,16 @@ class FileStore(Store):
 
     def _remarks(self) -> list[str]:
         """Skipped files first, so that they are named even when there is much else to say."""
+        folder, catalog = self._mirror.folder, self._mirror.catalog
         remarks = sorted(
-            (not remark.startswith("was skipped"), f"{self._root}{os.sep}{path} {remark}")
-            for path, its_remarks in self._mirror.catalog.remarks.items()
+            (not remark.startswith("was skipped"), f"{folder.root}{os.sep}{path} {remark}")
+            for path, its_remarks in catalog.remarks.items()
             for remark in its_remarks
         )
         problem = self._mirror.cache.problem
         in_memory = [f"the search index is kept in memory for now: {problem}"] if problem else []
-        return in_memory + [remark for _, remark in remarks]
+        unread = [] if catalog.ids else on_nothing_read(self._root, catalog.ignored)
+        return in_memory + unread + [remark for _, remark in remarks]
 
 
 def _is_mirrored(what: Entry | Selection) -> bool:

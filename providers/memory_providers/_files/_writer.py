@@ -2,27 +2,27 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from memory_protocol import rules
-from memory_protocol.errors import (
-    Conflict,
-    FailedPrecondition,
-    InvalidArgument,
-    MemoryProtocolError,
-)
-from memory_protocol.model import DEFAULT_NAMESPACE, MemoryRecord, MemoryScope, RecordStatus
-from memory_protocol.store import Entry, decode_record, default_store, encode_record
-from memory_providers._files import _format, _memory_md, _names, _notes
+from memory_protocol.errors import Conflict, FailedPrecondition, InvalidArgument
+from memory_protocol.model import MemoryRecord, MemoryScope, Policy, RecordStatus
+from memory_protocol.store import Entry, decode_record, default_store
+from memory_providers._files import _editing, _format, _memory_md, _names, _notes, _properties
 from memory_providers._files._cache import CacheLost
-from memory_providers._files._document import Document
-from memory_providers._files._encoding import Unreadable, decode, encode
+from memory_providers._files._encoding import Unreadable
+from memory_providers._files._folder import Snapshot, digest_of, file_of
+from memory_providers._files._homes import real_path
+from memory_providers._files._ignoring import Ignoring
+from memory_providers._files._keepsakes import Keepsake
 from memory_providers._files._ledger import Note
 from memory_providers._files._locks import locked
+from memory_providers._files._memory_md import Change
 from memory_providers._files._mirror import Mirror, Write
+from memory_providers._files._sources import Source, sources_in
 
 _PATH_LIKE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 
@@ -44,6 +44,15 @@ def _belongs_in_file(entry: Entry) -> bool:
     return record.status == RecordStatus.CANONICAL and record.scope != MemoryScope.SESSION
 
 
+class _File(NamedTuple):
+    """What is to be written at a path."""
+
+    data: bytes | None
+    change: Change | None = None
+    """None when only sections of it change."""
+    mode: int = 0o666
+
+
 class Batch:
     """Writes to distinct ids. Each takes effect whole or not at all.
 
@@ -53,13 +62,16 @@ class Batch:
     def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror
         self._folder = mirror.folder
-        self._paths: dict[str, str] = {}
-        self._folded_names: set[str] = set()
+        self._places: dict[str, str] = {}
+        self._stored_notes: dict[str, Note] = {}
         self._notes: dict[str, Note] = {}
-        self._files: dict[str, tuple[str, bytes | None, _memory_md.Change]] = {}
+        self._final_notes: dict[str, Note] = {}
+        self._files: dict[str, _File] = {}
+        self._ids: dict[str, str] = {}
+        """By place, the id that comes, or "" for one that goes."""
+        self._deleted: set[str] = set()
         self._to_hold: list[Entry] = []
         self._to_release: list[str] = []
-        self._to_forget: list[str] = []
         self.warnings: list[str] = []
 
     def apply(self, writes: Sequence[Write]) -> list[bool]:
@@ -71,17 +83,19 @@ class Batch:
             return self._apply(writes)
 
     def _apply(self, writes: Sequence[Write]) -> list[bool]:
-        mirror = self._mirror
+        mirror, ids = self._mirror, [write.id for write in writes]
         new_ids = (write.id for write in writes if write.entry)
-        names = (name for id in new_ids for name in _names.possible_names(id))
-        mirror.verify({write.id for write in writes}, names)
-        old = mirror.cache.records([write.id for write in writes])
-        self._paths = {id: path for path, id in mirror.catalog.ids.items()}
-        allowed = [w.expected == (old[w.id].version if w.id in old else None) for w in writes]
+        mirror.verify(set(ids), (name for id in new_ids for name in _names.possible_names(id)))
+        old = mirror.cache.records(ids)
+        self._places = {id: place for place, id in mirror.catalog.ids.items()}
+        self._stored_notes = mirror.ledger.notes(ids)
+        allowed = [self._is_allowed(write, old.get(write.id)) for write in writes]
         writes = [write for write, is_allowed in zip(writes, allowed, strict=True) if is_allowed]
-        new = [self._plan(write.id, old.get(write.id), write.entry) for write in writes]
+        new = [self._plan(write, old.get(write.id)) for write in writes]
+        written = {path: file.change.lines for path, file in self._files.items() if file.change}
         if writes:
-            with suppress(_Stored), mirror.changing(catalog=bool(self._files)):
+            catalog = bool(self._files or self._to_release)
+            with suppress(_Stored), mirror.changing(ids, catalog=catalog, written=written):
                 self._carry_out()
                 try:
                     mirror.cache.swap([old[w.id] for w in writes if w.id in old], filter(None, new))
@@ -89,128 +103,203 @@ class Batch:
                     raise _Stored from None
         return allowed
 
-    def _plan(self, id: str, old: Entry | None, new: Entry | None) -> Entry | None:
+    def _is_allowed(self, write: Write, old: Entry | None) -> bool:
+        if old:
+            return write.expected == old.version
+        return write.expected is None and write.id not in self._mirror.catalog.former
+
+    def _plan(self, write: Write, old: Entry | None) -> Entry | None:
         """Decide what to write, and return the entry as it will read back."""
-        path = self._paths.get(id)
-        if path and old and new and old.version == new.version:
-            return new  # Only its vector or its card is new.
+        id, new, place = write.id, write.entry, self._places.get(write.id)
+        kept = Keepsake.loads(write.keepsake) if write.keepsake else None
+        if place and old and new and (old.version, old.card) == (new.version, new.card):
+            return new  # Only its vector is new.
         if new and _belongs_in_file(new):
-            if path and old:
-                return self._plan_edit(path, decode_record(old), new)
+            if place and old:
+                return self._plan_edit(place, decode_record(old), new, kept)
             self._to_release += [id] if old else []
-            return self._plan_new_file(new)
+            return self._plan_new(new, kept)
         if new:
             self._to_hold.append(new)
-        elif not path:
+        elif not place:
             self._to_release.append(id)
-        if path and old:
-            self._files[path] = id, None, _memory_md.Change(decode_record(old), None)
-            self._to_forget.append(id)
+        if place and old:
+            if "//" in place:
+                self._plan_section(place, decode_record(old), None, None)
+            else:
+                self._files[place] = _File(None, Change(decode_record(old), None))
+            self._ids[place] = ""
+            self._final_notes[id] = _notes.without_proposals(self._stored_notes.get(id, {}))
+            if self._final_notes[id] or place != f"{id}.md":
+                self._deleted.add(id)
         return new
 
-    def _plan_new_file(self, entry: Entry) -> Entry:
-        record, entry = self._without_local_owner(entry, "")
-        path = self._free_name(record.id)
-        document = _format.new_document(record, state_id=_names.stem_of(path) != record.id)
-        self._notes[record.id] = _notes.note_for(record, entry.body)
-        self._files[path] = record.id, document.text.encode(), _memory_md.Change(None, record)
+    def _plan_new(self, entry: Entry, kept: Keepsake | None) -> Entry:
+        record = self._without_local_owner(decode_record(entry), "")
+        if kept and "//" in kept.place and file_of(kept.place) in self._mirror.catalog.signatures:
+            data = self._plan_section(place := kept.place, None, record, kept)
+        elif (
+            kept
+            and self._is_free(kept.place)
+            and (restored := _editing.restored_file(self._folder, kept, record))
+        ):
+            place, data = kept.place, restored
+            self._files[place] = _File(data, Change(None, record, kept.lines), kept.mode)
+        else:
+            place = self._free_name(record.id)
+            is_named = _names.stem_of(place) == record.id
+            data = _format.new_document(record, state_id=not is_named).text.encode()
+            self._files[place] = _File(data, Change(None, record))
+        self._ids[place] = record.id
+        source = self._source(place, data)
+        if record.date_estimated and not source.record.date_estimated:  # Its name has a date.
+            day = source.record.created_at
+            record = rules.amended(record, created_at=day, date_estimated=False)
+        entry = self._as_read(entry, record, source)
+        note = _notes.orphaned(self._stored_notes.get(record.id, {}))
+        self._notes[record.id] = _notes.noting(note, source, entry)
         return entry
 
-    def _plan_edit(self, path: str, old: MemoryRecord, entry: Entry) -> Entry:
-        record, entry = self._without_local_owner(entry, old.owner)
-        note = _notes.note_for(record, entry.body)
-        if _format.differs_in_file(old, record):
-            file = self._folder.read(path)
-            if file.digest != self._mirror.catalog.digests[path]:
-                raise Conflict(f"{self._folder.root / path} is being edited; try again")
-            saved = decode(file.data)
-            document = Document(saved.text)
-            _format.edit_document(document, old, record)
-            data = encode(document.text, saved)
-            if data != file.data:
-                stored = self._mirror.ledger.notes([old.id]).get(old.id, {})
-                note = _notes.bridging(stored, file, note)
-                self._files[path] = old.id, data, _memory_md.Change(old, record)
-        self._notes[old.id] = note
+    def _plan_edit(
+        self, place: str, old: MemoryRecord, entry: Entry, kept: Keepsake | None
+    ) -> Entry:
+        record = self._without_local_owner(decode_record(entry), old.owner)
+        was = self._source(place, before := self._bytes_at(file_of(place)))
+        if was.is_section:
+            data = self._plan_section(place, old, record, kept)
+        else:
+            kept = kept and kept._replace(place=place)
+            # The kept bytes will do unless more has changed in the file than the record shows.
+            if kept and _editing.restored_file(self._folder, kept, old) != before:
+                kept = None
+            restored = kept and _editing.restored_file(self._folder, kept, record)
+            if (data := restored or _editing.edited_file(was, old, record)) != before:
+                self._files[place] = _File(data, Change(old, record, kept and kept.lines))
+        source = was if data == before else self._source(place, data)
+        entry, stored = self._as_read(entry, record, source), self._stored_notes.get(old.id, {})
+        self._notes[old.id] = note = _notes.noting(stored, source, entry, was)
+        if data != before:
+            self._notes[old.id] = _notes.bridging(stored, was.file, note)
+            self._final_notes[old.id] = note
         return entry
 
-    def _without_local_owner(self, entry: Entry, kept: str) -> tuple[MemoryRecord, Entry]:
+    def _plan_section(
+        self, place: str, old: MemoryRecord | None, new: MemoryRecord | None, kept: Keepsake | None
+    ) -> bytes:
+        before = self._bytes_at(path := file_of(place))
+        if (data := _editing.edited_section(place, before, old, new, kept)) != before:
+            self._files[path] = _File(data)
+        return data
+
+    def _bytes_at(self, path: str) -> bytes:
+        if planned := self._files.get(path):
+            return planned.data or b""
+        file = self._folder.read(path)
+        if file.digest != self._mirror.catalog.digests[path]:
+            raise Conflict(f"{self._folder.root / path} is being edited; try again")
+        return file.data
+
+    def _source(self, place: str, data: bytes) -> Source:
+        try:
+            sources, _ = sources_in(self._folder, file_of(place), Snapshot(data, digest_of(data)))
+            return next(source for source in sources if source.place == place)
+        except (Unreadable, StopIteration):
+            raise FailedPrecondition(f"{place} cannot be edited safely; do it by hand") from None
+
+    def _as_read(self, entry: Entry, record: MemoryRecord, source: Source) -> Entry:
+        read = _properties.entry_of(record, source, self._policy, self._shared_names)
+        return read._replace(embedder=entry.embedder, vector=entry.vector)
+
+    @cached_property
+    def _policy(self) -> Policy:
+        return self._mirror.policy()
+
+    @cached_property
+    def _shared_names(self) -> set[str]:
+        return _properties.shared_names(self._mirror.catalog)
+
+    def _without_local_owner(self, record: MemoryRecord, kept: str) -> MemoryRecord:
         """A path names a project on one machine only, so a repository's files carry none."""
-        record = decode_record(entry)
         if record.owner == kept or not (_PATH_LIKE.match(record.owner) and self._is_shared):
-            return record, entry
-        record = rules.amended(record, owner="")
-        shared = encode_record(record, DEFAULT_NAMESPACE, self._mirror.policy())
-        return record, shared._replace(embedder=entry.embedder, vector=entry.vector)
+            return record
+        return rules.amended(record, owner="")
 
     @cached_property
     def _is_shared(self) -> bool:
         root = self._folder.root
         # Every project uses the default store, so it needs their keys even in a repository.
-        if str(root) == os.path.realpath(default_store()):
+        if root == real_path(default_store()):
             return False
         return any(os.path.exists(folder / ".git") for folder in (root, *root.parents))
 
+    @cached_property
+    def _folded_names(self) -> set[str]:
+        return set(map(_names.folded, self._mirror.catalog.signatures))
+
+    @cached_property
+    def _is_ignored(self) -> Ignoring:
+        return Ignoring(self._folder)
+
+    def _is_free(self, path: str) -> bool:
+        if self._folder.only:
+            return path == self._folder.only and not self._folder.exists(path)
+        is_taken = _names.folded(path) in self._folded_names
+        return not is_taken and self._folder.has_room_for(path) and not self._is_ignored(path)
+
     def _free_name(self, id: str) -> str:
+        root = self._folder.root
         if not rules.is_valid_id(id):
             raise InvalidArgument(f"{id!r:.220} cannot be the id of a record")
-        if not self._folded_names:
-            self._folded_names = set(map(_names.folded, self._mirror.catalog.signatures))
+        if self._folder.only:
+            raise FailedPrecondition(
+                f"{root / self._folder.only} is one file, and a new record needs its own; "
+                "add a section to it by hand, or name a folder as the store"
+            )
         for name in _names.possible_names(id):
-            if _names.folded(name) not in self._folded_names and not self._folder.exists(name):
+            if self._is_free(name):
                 self._folded_names.add(_names.folded(name))
                 return name
-        raise FailedPrecondition(f"{self._folder.root / name} is in the way; mend it or move it")
+        if self._is_ignored(name):
+            raise FailedPrecondition(f"{root / '.gitignore'} would hide {name}; change its rules")
+        raise FailedPrecondition(f"{root / name} is in the way; mend it or move it")
 
     def _carry_out(self) -> None:
-        ledger = self._mirror.ledger
+        ledger, catalog = self._mirror.ledger, self._mirror.catalog
         ledger.keep_notes(self._notes)
         ledger.hold(self._to_hold)
+        if self._deleted:
+            ledger.keep_deleted(ledger.deleted() | self._deleted)
         done = {}
         try:
-            for path, (id, data, change) in self._files.items():
-                self._write_file(path, id, data, is_new=change.old is None)
-                done[path] = change
+            for path, file in self._files.items():
+                self._write_file(path, file)
+                done[path] = file.change
         finally:
-            self._revise_indexes(done)
+            changes = {path: change for path, change in done.items() if change}
+            self.warnings += _memory_md.follow(self._folder, catalog, changes)
             self._folder.flush(list(done))
         ledger.release(self._to_release)
-        if self._to_forget:
-            ledger.keep_notes({id: {} for id in self._to_forget})
-            ledger.keep_displaced({p: id for p, id in ledger.displaced().items() if p not in done})
+        ledger.keep_notes(self._final_notes)
+        catalog.place(self._ids, released=bool(self._to_release))
 
-    def _write_file(self, path: str, id: str, data: bytes | None, is_new: bool) -> None:
-        catalog = self._mirror.catalog
+    def _write_file(self, path: str, planned: _File) -> None:
+        catalog, (data, change, mode) = self._mirror.catalog, planned
         if data is None:
             self._folder.delete(path)
             catalog.forget(path)
-        elif not is_new:
-            file = self._folder.overwrite(path, data)
+        elif not change or change.old:
+            file, remarks = self._folder.overwrite(path, data), catalog.remarks.get(path, [])
             # A file that drew remarks is read afresh, to see whether they still hold.
-            remarks = catalog.remarks.get(path, [])
-            catalog.enter(path, file._replace(signature=0) if remarks else file, id, remarks)
-        elif created := self._folder.create(path, data):
-            catalog.enter(path, created, id, [])
+            catalog.enter(path, file._replace(signature=0) if remarks else file, remarks)
+            if not change:  # Other sections may have other slugs now.
+                catalog.doubt(path)
+        elif created := self._folder.create(path, data, mode):
+            catalog.enter(
+                path, created if change.lines is None else created._replace(signature=0), []
+            )
         else:
             raise Conflict(f"another program just created {self._folder.root / path}; try again")
 
-    def _revise_indexes(self, changes: dict[str, _memory_md.Change]) -> None:
-        """Each change concerns the index at the top, and one in any subfolder on its way."""
-        catalog = self._mirror.catalog
-        by_index: dict[str, dict[str, _memory_md.Change]] = defaultdict(dict)
-        for path, change in changes.items():
-            for at in (0, *(slash.end() for slash in re.finditer("/", path))):
-                by_index[path[:at] + _memory_md.NAME][path[at:]] = change
-        for index, its_changes in by_index.items():
-            if index not in catalog.signatures:
-                index = next((p for p in catalog.signatures if p.lower() == index.lower()), index)
-            try:
-                if file := _memory_md.revise(self._folder, index, its_changes):
-                    catalog.enter(index, file, "", _memory_md.remarks_on(file))
-            except (Unreadable, MemoryProtocolError) as error:
-                # The records are stored, and nothing of ours depends on the index.
-                self.warnings.append(f"{self._folder.root / index} was not updated: {error}")
-
 
 class _Stored(Exception):
-    """The writes took effect, but the cache failed and must stay unstamped."""
+    """The writes took effect, but the cache failed and must stay in doubt."""

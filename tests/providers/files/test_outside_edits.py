@@ -123,17 +123,6 @@ def test_a_renamed_folder_with_no_files_yet_keeps_its_pending_records(open_memor
     assert contents(open_memory(folder.rename(folder.with_name("renamed")))) == {"x": "Pending."}
 
 
-def test_ids_stay_put_when_stems_collide(memory, put, without_cache):
-    put("b/x.md", note("B."))
-    put("c/x.md", note("C."))
-    assert contents(memory) == {"x": "B.", "c--x": "C."}
-    put("a/x.md", note("A."))
-    put("x.md", note("Top."))
-    assert contents(memory) == {"x": "B.", "c--x": "C.", "a--x": "A.", "x-2": "Top."}
-    memory.delete("x")
-    assert contents(without_cache()) == {"c--x": "C.", "a--x": "A.", "x-2": "Top."}
-
-
 def test_a_file_does_not_hide_a_session_record_of_the_same_name(memory, put, without_cache):
     memory.record("Session.", type="project", scope="session", id="x")
     put("x.md", note("File."))

@@ -237,8 +237,10 @@ def test_an_unreadable_file_is_named_with_the_cause(memory, put, warnings, data,
 def test_a_folder_per_type_opens_with_its_other_files(memory, put):
     for path in ("user/role.md", "README.md", "_template.md", "_archive/old.md", "LOUD.MD"):
         put(path, CLEAN)
-    for path in ("MEMORY.md", "user/Memory.md", "log.txt", ".obsidian/x.md", "._role.md"):
+    for path in ("log.txt", ".obsidian/x.md", "._role.md"):
         put(path, CLEAN)
+    for path in ("MEMORY.md", "user/Memory.md"):
+        put(path, "# Index\n- [Role](user/role.md) — what I do\n")
     assert {r.id for r in memory.list()} == {"role", "README", "_template", "old", "LOUD"}
 
 
@@ -288,7 +290,8 @@ def test_real_folders_open_in_place_with_no_byte_changed(shared_data, open_memor
         before = snapshot(root)
         expected = [line_by_line(path) for path in root.rglob("*.md") if path.name != "MEMORY.md"]
         memory = open_memory(root)
-        assert sorted((r.title, r.summary, r.type) for r in memory.list()) == sorted(expected)
+        files = [r for r in memory.list() if "memory--" not in r.id]
+        assert sorted((r.title, r.summary, r.type) for r in files) == sorted(expected)
         assert memory.recall(expected[0][1], token_budget=20_000).records
         assert snapshot(root) == before
 

@@ -237,6 +237,6 @@ def test_every_way_to_name_a_folder(tmp_path, monkeypatch, url):
     assert FileStore.from_url(url.format(tmp_path)).places()["folder"] == str(tmp_path / "a b")
 
 
-def test_a_file_is_not_a_folder(put):
+def test_a_file_that_is_not_markdown_is_not_a_store(put):
     with pytest.raises(InvalidArgument, match="is not a folder"):
-        FileStore(put("one.md", THEIRS))
+        FileStore(put("one.txt", THEIRS))
