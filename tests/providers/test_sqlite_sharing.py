@@ -157,6 +157,7 @@ def test_a_long_read_that_keeps_erased_text_is_reported(tmp_path, record, monkey
 
 def test_a_file_too_large_to_rewrite_at_once_is_rewritten_on_closing(tmp_path, record, monkeypatch):
     monkeypatch.setattr("memory_providers._sqlite.store.SMALL_BYTES", 1000)
+    monkeypatch.setattr(scrubbing, "TINY_BYTES", 100)
     with closing(SqliteStore(path := tmp_path / "db")) as store:
         store.insert(entry := record("a", "zebra " * 100_000))
         store.remove(entry)
