@@ -99,8 +99,10 @@ class FileStore(Store):
 
         if namespace == DEFAULT_NAMESPACE:
             self._log.warn(self._with_index(lambda: erase_remains(self._mirror, ids)))
-            self._with_index(lambda: self._mirror.cache.ask(lambda index: index.scrub(namespace)))
-        self._ledger_store().scrub(namespace)
+            self._with_index(
+                lambda: self._mirror.cache.ask(lambda index: index.scrub(namespace, ids))
+            )
+        self._ledger_store().scrub(namespace, ids)
 
     def erase_namespace(self, namespace: str, kinds: Sequence[str]) -> None:
         if namespace == DEFAULT_NAMESPACE:
