@@ -6,7 +6,7 @@ from itertools import chain
 from operator import attrgetter
 
 from memory_protocol.errors import InvalidArgument
-from memory_protocol.model import MemoryRecord, Revision
+from memory_protocol.model import MemoryRecord, Provenance, Revision
 from memory_protocol.model._record import FIELDS, check_name
 
 MAX_CONTENT_BYTES = 1 << 20
@@ -26,7 +26,10 @@ MAX_MESSAGE_BYTES = 7 << 19
 
 _LIMITED = {name for name, field in FIELDS.items() if field.role in ("kept", "text")}
 _LIMITED -= {"id", "content", "payload", "tags"}  # These have rules of their own.
-_texts = attrgetter(*(name for name, field in FIELDS.items() if field.type is str))
+_texts = attrgetter(
+    *(name for name, field in FIELDS.items() if field.type is str),
+    *(f"provenance.{name}" for name in vars(Provenance())),
+)
 _lists = attrgetter(*(name for name, field in FIELDS.items() if field.default == ()))
 
 
@@ -114,11 +117,13 @@ def _utf8_size(text: str, field: str) -> int:
 
 def message_bytes(record: MemoryRecord) -> int:
     """A little more than the bytes that `record` takes in a gRPC message."""
-    texts = [*chain(*_lists(record), *record.metadata.items()), *vars(record.provenance).values()]
+    text, lists = "".join(_texts(record)), _lists(record)
+    if not (any(lists) or record.metadata or record.revision or record.score):
+        return 380 + len(text.encode(errors="replace"))
+    items = [*chain(*lists, *record.metadata.items())]
     for part in filter(None, (record.revision, record.score)):
-        texts += map(str, vars(part).values())
-    text = "".join(_texts(record)) + "".join(texts)
-    return 350 + 5 * len(texts) + len(text.encode(errors="replace"))
+        items += map(str, vars(part).values())
+    return 380 + 5 * len(items) + len((text + "".join(items)).encode(errors="replace"))
 
 
 def within_message(records: Iterable[MemoryRecord]) -> Iterator[MemoryRecord]:

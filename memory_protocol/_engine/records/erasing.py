@@ -44,7 +44,9 @@ def of_record(workspace: Workspace, id: str, current: MemoryRecord | None) -> Er
     """For a record that is to be gone for good, also if it was deleted undoably before."""
     steps = _own_steps(workspace, id)
     versions = [record for record in (current, *(step.before for step in steps)) if record]
-    words = redaction.words_from(versions, _lessons(workspace, id))
+    lessons = _lessons(workspace, id)
+    quoted = (redaction.as_quoted(id, lesson) for lesson in lessons)
+    words = redaction.words_from([*versions, *quoted], lessons)
     # The oldest first, so that a repeat still finds the latest.
     keys = [step.entry.key for step in reversed(steps)]
     return Erasure(keys, versions[0].receipt if versions else "", words, whole=True)

@@ -8,6 +8,7 @@ CLONE = "clone"
 RECEIPT = "receipt"
 SLEEP = "sleep"
 UNFINISHED = "unfinished"
+"""What writers keep for one another: the notes of unfinished writes, and the changes' serials."""
 
 KINDS = (UNFINISHED, CHANGE, CLONE, RECEIPT, SLEEP, RECORD, SETTINGS)
 """In an order to erase them in: what is about a record goes before the record."""

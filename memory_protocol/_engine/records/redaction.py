@@ -32,6 +32,13 @@ def words_from(sources: Iterable[MemoryRecord], lessons: Sequence[MemoryRecord])
     return sorted(w for w in words if w in said and (index_terms(w) or not w.isalpha()))
 
 
+def as_quoted(id: str, lesson: MemoryRecord) -> MemoryRecord:
+    """What a lesson shows of one source, which may be all that is left of it."""
+    title = lesson.title if wording.how_written(lesson) and lesson.sources[0] == id else ""
+    content = "\n".join(wording.quotations_of(lesson.content, id))
+    return MemoryRecord(id=id, type=lesson.type, scope=lesson.scope, content=content, title=title)
+
+
 def without(
     workspace: Workspace, lesson: MemoryRecord, source: str, words: Collection[str]
 ) -> MemoryRecord | None:

@@ -46,6 +46,10 @@ def summarized(prose: str, episodes: Sequence[MemoryRecord], total: int) -> str:
     return f"{prose}{_SOURCES}{_links(episodes, total)}"
 
 
+def quotations_of(content: str, id: str) -> list[str]:
+    return re.findall(rf"(?m)^- {re.escape(_link(id))}[^:\n]*: (.*)", content)
+
+
 def without_source(content: str, id: str, total: int) -> str:
     """`content` less the quotation of one episode and the links to it. `total` others are left."""
     if not id:

@@ -13,8 +13,10 @@ MIXED = [
 ]
 
 
-@pytest.fixture(params=["file", "sqlite"])
+@pytest.fixture(params=["file", "sqlite", pytest.param("postgres", marks=pytest.mark.full)])
 def url(request, tmp_path):
+    if request.param == "postgres":
+        return request.getfixturevalue("new_database")()
     return f"{request.param}:{tmp_path / 'store'}"
 
 
@@ -37,13 +39,23 @@ def held(plain):
 
 
 @pytest.fixture
-def copies(tmp_path, memp_home):
-    """The files whose name or bytes hold the secret."""
-    return lambda: [
-        path.name
-        for path in (*tmp_path.rglob("*"), *memp_home.rglob("*"))
-        if path.is_file() and (SECRET in path.name or SECRET.encode() in path.read_bytes())
-    ]
+def copies(request, url, tmp_path, memp_home):
+    """The files whose name or bytes hold the secret. PostgreSQL's are not ours, so its tables."""
+
+    def in_files():
+        files = (
+            path for home in (tmp_path, memp_home) for path in home.rglob("*") if path.is_file()
+        )
+        return [f.name for f in files if SECRET in f.name or SECRET.encode() in f.read_bytes()]
+
+    def in_tables():
+        sql = request.getfixturevalue("sql")
+        ours = "schemaname NOT IN ('pg_catalog', 'information_schema')"
+        tables = sql(url, f"SELECT schemaname || '.' || tablename FROM pg_tables WHERE {ours}")
+        rows = {table: str(sql(url, f"SELECT * FROM {table}")) for (table,) in tables}
+        return [table for table in rows if SECRET in rows[table]]
+
+    return in_tables if url.startswith("postgres") else in_files
 
 
 def episodes(memory, texts, clock):
@@ -149,6 +161,16 @@ def test_purge_leaves_no_version_but_keeps_lessons(plain, agent, copies, clock):
     assert plain.purge() == 4
     assert not copies()
     assert plain.get(lesson.id) == lesson
+
+
+def test_an_episode_that_was_purged_can_still_be_erased(plain, copies, clock):
+    first, *_ = episodes(plain, MIXED, clock)
+    plain.sleep()
+    plain.adjust(first, archived=True)
+    plain.purge()
+    assert copies()
+    plain.delete(first)
+    assert not copies()
 
 
 @pytest.mark.parametrize("url", ["file"], indirect=True)
