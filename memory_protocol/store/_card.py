@@ -31,7 +31,10 @@ UNCONSOLIDATED = "unconsolidated"
 
 _HEADING_WEIGHT = 3
 _LEAST_WEIGHT = 1e-9
-_LEAD = re.compile(r"[*_\[]{0,2}([^\W\d_][\w .'-]{0,30}?)[*_\]]{0,2}:[*_]{0,2}\s")
+# In a group chat, the speaker's name follows the role.
+_LEAD = re.compile(
+    r"(?:User: |Assistant: )?[*_\[]{0,2}([^\W\d_][\w .'-]{0,30}?)[*_\]]{0,2}:[*_]{0,2}\s"
+)
 
 
 def card_of(record: MemoryRecord, policy: Policy) -> Card:

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from memory_protocol import model
+from memory_protocol._engine.ahead import made_ahead
 from memory_protocol._engine.records import history, receipts
 from memory_protocol._engine.records.kinds import CHANGE, RECEIPT, SLEEP
 from memory_protocol._engine.records.paging import after, page_token, position_in
@@ -72,15 +73,9 @@ def import_records(workspace: Workspace, request: model.ImportRequest) -> model.
     if held and request.entries:
         raise InvalidArgument("entries cannot be held for review: import them with review off")
     side_entries = [checked_entry(entry, workspace.namespace) for entry in request.entries]
-    records = [_filled(workspace, record, held) for record in request.records]
-    _store_side_entries(workspace, side_entries)
-
-    entries = [
-        workspace.entry(_classified(workspace, given, record, vector), vector)
-        for given, record, vector in zip(
-            request.records, records, workspace.vectors(records), strict=True
-        )
-    ]
+    entries = made_ahead(_prepared, workspace, request.records, held)
+    if entries is None:
+        entries = _prepared(workspace, request.records, held, side_entries)
     stored = workspace.store.insert_many(entries)
     # Where the id was only derived, another that also follows from the record will do.
     renamed = {
@@ -99,6 +94,22 @@ def import_records(workspace: Workspace, request: model.ImportRequest) -> model.
     )
     skipped = len(entries) - sum(stored) - len(conflicts)
     return model.ImportResult(imported=sum(stored), skipped=skipped, conflicts=conflicts)
+
+
+def _prepared(
+    workspace: Workspace,
+    given: Sequence[MemoryRecord],
+    held: bool,
+    side_entries: Sequence[Entry] = (),
+) -> list[Entry]:
+    """Side entries are stored between checking and indexing, as they may bring a policy."""
+    records = [_filled(workspace, record, held) for record in given]
+    if side_entries:
+        _store_side_entries(workspace, side_entries)
+    return [
+        workspace.entry(_classified(workspace, original, record, vector), vector)
+        for original, record, vector in zip(given, records, workspace.vectors(records), strict=True)
+    ]
 
 
 def _under_second_id(workspace: Workspace, given: MemoryRecord, entry: Entry) -> Entry:
