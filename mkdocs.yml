@@ -59,6 +59,7 @@ nav:
       - spec/core.md
       - spec/extensions.md
       - spec/cognition.md
+      - spec/store.md
       - spec/rulings.md
   - architecture.md
   - figures.md

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from memory_protocol._support.project import project_key
     from memory_protocol.errors import MemoryProtocolError
     from memory_protocol.model import Caller, MemoryRecord, MemoryScope, MemoryType, Sector
-    from memory_protocol.store import Store
+    from memory_protocol.store import AsyncStore, Store
 else:
     __getattr__ = lazy_attributes(
         __name__,
@@ -25,6 +25,7 @@ else:
 
 __all__ = [
     "AsyncMemory",
+    "AsyncStore",
     "Caller",
     "Embedder",
     "Memory",

@@ -12,6 +12,8 @@ lint:
 breaking:
   use:
     - FILE
+  # These options came after the first release, and change nothing on the wire.
+  except: [FILE_SAME_GO_PACKAGE, FILE_SAME_JAVA_PACKAGE, FILE_SAME_JAVA_MULTIPLE_FILES]
   # A number was reserved here only because the host's field was left out.
   ignore_only:
     RESERVED_MESSAGE_NO_DELETE: [pluggableharness/kernel]

@@ -38,7 +38,7 @@ COMMANDS = {
         "model": "semantic",
     },
     "Agents": dict.fromkeys(("install", "uninstall", "mcp", "hook"), "agents"),
-    "Serve": {"serve": "serve", "token": "tokens", "ui": "ui"},
+    "Serve": {"serve": "serve", "token": "tokens", "ui": "ui", "protos": "protos"},
     "Measure": {"eval": "evaluating:eval_", "certify": "certify"},
 }
 _LOCATIONS = {name: place for group in COMMANDS.values() for name, place in group.items()}

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from memory_protocol.errors import InvalidArgument
+from memory_protocol.store._async import AsyncStore
 from memory_protocol.store._url import scheme_of
 
 ENTRY_POINT_GROUP = "memory_protocol.providers"
@@ -39,13 +40,17 @@ def open_url(url: str) -> object:
 
     registered = entry_points(group=ENTRY_POINT_GROUP)
     if scheme in registered.names:
-        return registered[scheme].load()(url)
+        return _blocking(registered[scheme].load()(url))
     if scheme in ("http", "https"):
         raise InvalidArgument("a server is opened by its gRPC address, as grpc://HOST:PORT")
     if _FACTORY.fullmatch(url):
-        return _load(url)()
+        return _blocking(_load(url)())
     known = ", ".join(sorted({*_BUILT_IN, *registered.names}))
     raise InvalidArgument(f"unknown store scheme {scheme!r}: use a path, or one of {known}")
+
+
+def _blocking(opened: object) -> object:
+    return opened.blocking() if isinstance(opened, AsyncStore) else opened
 
 
 def _refuse_missing_scheme(url: str, *, is_path: bool) -> None:

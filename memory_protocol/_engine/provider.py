@@ -23,6 +23,7 @@ from memory_protocol.errors import FailedPrecondition, InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, Extension
 from memory_protocol.rules._tokens import TokenCounter, count_tokens
 from memory_protocol.rules._users import split_user
+from memory_protocol.store._async import AsyncStore
 from memory_protocol.store._entry import Selection
 from memory_protocol.store._store import Store
 
@@ -90,7 +91,7 @@ class StoreProvider(Relay):
 
     def __init__(
         self,
-        store: Store,
+        store: Store | AsyncStore,
         *,
         clock: Clock | None = None,
         review: bool = False,
@@ -103,8 +104,8 @@ class StoreProvider(Relay):
     ) -> None:
         if isinstance(review, str):
             raise InvalidArgument("review must be True or False, not text")
-        self.store = store
-        self._checked_store = checked(store)
+        self.store = store.blocking() if isinstance(store, AsyncStore) else store
+        self._checked_store = checked(self.store)
         self._clock = clock or (lambda: datetime.now(UTC).astimezone())
         self._session_was_given = bool(session)
         embeddings = None

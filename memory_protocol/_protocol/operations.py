@@ -102,5 +102,5 @@ def lacking(extension: Extension, what: str) -> Unsupported:
 def check_extensions(request: Request, offered: Collection[Extension]) -> None:
     """A provider that ignored a namespace or a filter would answer another question."""
     for field, extension in request.extensions_needed().items():
-        if extension not in offered:
+        if extension not in offered and not (field == "query" and "query" in offered):
             raise lacking(extension, field)

@@ -24,13 +24,14 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n-pluggableharness/common/v1/call_context.proto\x12\x1apluggableharness.common.v1\"M\n\x0b\x43\x61llContext\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\t\x12\x19\n\x11working_directory\x18\x03 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n-pluggableharness/common/v1/call_context.proto\x12\x1apluggableharness.common.v1\"M\n\x0b\x43\x61llContext\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\t\x12\x19\n\x11working_directory\x18\x03 \x01(\tBP\n\x1apluggableharness.common.v1Z2memoryprotocol/pluggableharness/common/v1;commonv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memory_protocol._wire.call_context_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\032pluggableharness.common.v1Z2memoryprotocol/pluggableharness/common/v1;commonv1'
   _globals['_CALLCONTEXT']._serialized_start=77
   _globals['_CALLCONTEXT']._serialized_end=154
 # @@protoc_insertion_point(module_scope)

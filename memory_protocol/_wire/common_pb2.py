@@ -24,13 +24,14 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'pluggableharness/common/v1/common.proto\x12\x1apluggableharness.common.v1\"\x8e\x01\n\x0bProducerRef\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x36\n\x08\x63\x61tegory\x18\x04 \x01(\x0e\x32$.pluggableharness.common.v1.Category\x12\x18\n\x10protocol_version\x18\x05 \x01(\r*\xbd\x01\n\x08\x43\x61tegory\x12\x18\n\x14\x43\x41TEGORY_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x43\x41TEGORY_MODEL\x10\x01\x12\x11\n\rCATEGORY_TOOL\x10\x02\x12\x14\n\x10\x43\x41TEGORY_CONTEXT\x10\x03\x12\x13\n\x0f\x43\x41TEGORY_MEMORY\x10\x04\x12\x15\n\x11\x43\x41TEGORY_FRONTEND\x10\x05\x12\x13\n\x0f\x43\x41TEGORY_WIDGET\x10\x06\x12\x19\n\x15\x43\x41TEGORY_SLASHCOMMAND\x10\x07\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'pluggableharness/common/v1/common.proto\x12\x1apluggableharness.common.v1\"\x8e\x01\n\x0bProducerRef\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x36\n\x08\x63\x61tegory\x18\x04 \x01(\x0e\x32$.pluggableharness.common.v1.Category\x12\x18\n\x10protocol_version\x18\x05 \x01(\r*\xbd\x01\n\x08\x43\x61tegory\x12\x18\n\x14\x43\x41TEGORY_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x43\x41TEGORY_MODEL\x10\x01\x12\x11\n\rCATEGORY_TOOL\x10\x02\x12\x14\n\x10\x43\x41TEGORY_CONTEXT\x10\x03\x12\x13\n\x0f\x43\x41TEGORY_MEMORY\x10\x04\x12\x15\n\x11\x43\x41TEGORY_FRONTEND\x10\x05\x12\x13\n\x0f\x43\x41TEGORY_WIDGET\x10\x06\x12\x19\n\x15\x43\x41TEGORY_SLASHCOMMAND\x10\x07\x42P\n\x1apluggableharness.common.v1Z2memoryprotocol/pluggableharness/common/v1;commonv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memory_protocol._wire.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\032pluggableharness.common.v1Z2memoryprotocol/pluggableharness/common/v1;commonv1'
   _globals['_CATEGORY']._serialized_start=217
   _globals['_CATEGORY']._serialized_end=406
   _globals['_PRODUCERREF']._serialized_start=72

@@ -24,13 +24,14 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'pluggableharness/config/v1/config.proto\x12\x1apluggableharness.config.v1\"\x81\x02\n\x0f\x43onfigAttribute\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x32\n\x04type\x18\x02 \x01(\x0e\x32$.pluggableharness.config.v1.AttrType\x12\x10\n\x08required\x18\x03 \x01(\x08\x12\x11\n\tsensitive\x18\x04 \x01(\x08\x12\x13\n\x0b\x64\x65scription\x18\x05 \x01(\t\x12\x46\n\x11object_attributes\x18\x06 \x03(\x0b\x32+.pluggableharness.config.v1.ConfigAttribute\x12\x19\n\x0c\x64\x65\x66\x61ult_json\x18\x07 \x01(\tH\x00\x88\x01\x01\x42\x0f\n\r_default_json\"O\n\x0c\x43onfigSchema\x12?\n\nattributes\x18\x01 \x03(\x0b\x32+.pluggableharness.config.v1.ConfigAttribute*\xcb\x01\n\x08\x41ttrType\x12\x19\n\x15\x41TTR_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x41TTR_TYPE_STRING\x10\x01\x12\x14\n\x10\x41TTR_TYPE_NUMBER\x10\x02\x12\x12\n\x0e\x41TTR_TYPE_BOOL\x10\x03\x12\x19\n\x15\x41TTR_TYPE_LIST_STRING\x10\x04\x12\x19\n\x15\x41TTR_TYPE_LIST_NUMBER\x10\x05\x12\x18\n\x14\x41TTR_TYPE_MAP_STRING\x10\x06\x12\x14\n\x10\x41TTR_TYPE_OBJECT\x10\x07\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'pluggableharness/config/v1/config.proto\x12\x1apluggableharness.config.v1\"\x81\x02\n\x0f\x43onfigAttribute\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x32\n\x04type\x18\x02 \x01(\x0e\x32$.pluggableharness.config.v1.AttrType\x12\x10\n\x08required\x18\x03 \x01(\x08\x12\x11\n\tsensitive\x18\x04 \x01(\x08\x12\x13\n\x0b\x64\x65scription\x18\x05 \x01(\t\x12\x46\n\x11object_attributes\x18\x06 \x03(\x0b\x32+.pluggableharness.config.v1.ConfigAttribute\x12\x19\n\x0c\x64\x65\x66\x61ult_json\x18\x07 \x01(\tH\x00\x88\x01\x01\x42\x0f\n\r_default_json\"O\n\x0c\x43onfigSchema\x12?\n\nattributes\x18\x01 \x03(\x0b\x32+.pluggableharness.config.v1.ConfigAttribute*\xcb\x01\n\x08\x41ttrType\x12\x19\n\x15\x41TTR_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x41TTR_TYPE_STRING\x10\x01\x12\x14\n\x10\x41TTR_TYPE_NUMBER\x10\x02\x12\x12\n\x0e\x41TTR_TYPE_BOOL\x10\x03\x12\x19\n\x15\x41TTR_TYPE_LIST_STRING\x10\x04\x12\x19\n\x15\x41TTR_TYPE_LIST_NUMBER\x10\x05\x12\x18\n\x14\x41TTR_TYPE_MAP_STRING\x10\x06\x12\x14\n\x10\x41TTR_TYPE_OBJECT\x10\x07\x42P\n\x1apluggableharness.config.v1Z2memoryprotocol/pluggableharness/config/v1;configv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memory_protocol._wire.config_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\032pluggableharness.config.v1Z2memoryprotocol/pluggableharness/config/v1;configv1'
   _globals['_ATTRTYPE']._serialized_start=413
   _globals['_ATTRTYPE']._serialized_end=616
   _globals['_CONFIGATTRIBUTE']._serialized_start=72

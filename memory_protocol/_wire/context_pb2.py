@@ -25,13 +25,14 @@ _sym_db = _symbol_database.Default()
 from memory_protocol._wire import core_pb2 as memory__protocol_dot_v1_dot_core__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n memory_protocol/v1/context.proto\x12\x12memory_protocol.v1\x1a\x1dmemory_protocol/v1/core.proto\"Q\n\x0e\x43ontextRequest\x12\x31\n\x06recall\x18\x01 \x01(\x0b\x32!.memory_protocol.v1.RecallRequest\x12\x0c\n\x04seen\x18\x02 \x03(\t\"D\n\x0b\x43ontextNote\x12\n\n\x02id\x18\x01 \x01(\t\x12)\n\x05shown\x18\x02 \x01(\x0e\x32\x1a.memory_protocol.v1.Extent\"\x86\x01\n\x0f\x43ontextResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06tokens\x18\x02 \x01(\x03\x12.\n\x05notes\x18\x03 \x03(\x0b\x32\x1f.memory_protocol.v1.ContextNote\x12\x16\n\x0eleft_out_count\x18\x04 \x01(\x03\x12\r\n\x05marks\x18\x05 \x03(\t*W\n\x06\x45xtent\x12\x16\n\x12\x45XTENT_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x45XTENT_WHOLE\x10\x01\x12\x0f\n\x0b\x45XTENT_PART\x10\x02\x12\x12\n\x0e\x45XTENT_POINTER\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n memory_protocol/v1/context.proto\x12\x12memory_protocol.v1\x1a\x1dmemory_protocol/v1/core.proto\"Q\n\x0e\x43ontextRequest\x12\x31\n\x06recall\x18\x01 \x01(\x0b\x32!.memory_protocol.v1.RecallRequest\x12\x0c\n\x04seen\x18\x02 \x03(\t\"D\n\x0b\x43ontextNote\x12\n\n\x02id\x18\x01 \x01(\t\x12)\n\x05shown\x18\x02 \x01(\x0e\x32\x1a.memory_protocol.v1.Extent\"\x86\x01\n\x0f\x43ontextResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06tokens\x18\x02 \x01(\x03\x12.\n\x05notes\x18\x03 \x03(\x0b\x32\x1f.memory_protocol.v1.ContextNote\x12\x16\n\x0eleft_out_count\x18\x04 \x01(\x03\x12\r\n\x05marks\x18\x05 \x03(\t*W\n\x06\x45xtent\x12\x16\n\x12\x45XTENT_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x45XTENT_WHOLE\x10\x01\x12\x0f\n\x0b\x45XTENT_PART\x10\x02\x12\x12\n\x0e\x45XTENT_POINTER\x10\x03\x42H\n\x12memory_protocol.v1Z2memoryprotocol/memory_protocol/v1;memoryprotocolv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memory_protocol._wire.context_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\022memory_protocol.v1Z2memoryprotocol/memory_protocol/v1;memoryprotocolv1'
   _globals['_EXTENT']._serialized_start=377
   _globals['_EXTENT']._serialized_end=464
   _globals['_CONTEXTREQUEST']._serialized_start=87

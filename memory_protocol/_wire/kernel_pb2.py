@@ -26,13 +26,14 @@ from memory_protocol._wire import content_pb2 as pluggableharness_dot_content_do
 from memory_protocol._wire import model_ref_pb2 as pluggableharness_dot_model_dot_v1_dot_model__ref__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'pluggableharness/kernel/v1/kernel.proto\x12\x1apluggableharness.kernel.v1\x1a)pluggableharness/content/v1/content.proto\x1a)pluggableharness/model/v1/model_ref.proto\"\x9b\x01\n\x12\x43ountTokensRequest\x12:\n\x07\x63ontent\x18\x01 \x03(\x0b\x32).pluggableharness.content.v1.ContentBlock\x12;\n\tmodel_ref\x18\x02 \x01(\x0b\x32#.pluggableharness.model.v1.ModelRefH\x00\x88\x01\x01\x42\x0c\n\n_model_ref\"3\n\x13\x43ountTokensResponse\x12\r\n\x05\x63ount\x18\x01 \x01(\x03\x12\r\n\x05\x65xact\x18\x02 \x01(\x08\x32\x87\x01\n\x15KernelCallbackService\x12n\n\x0b\x43ountTokens\x12..pluggableharness.kernel.v1.CountTokensRequest\x1a/.pluggableharness.kernel.v1.CountTokensResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'pluggableharness/kernel/v1/kernel.proto\x12\x1apluggableharness.kernel.v1\x1a)pluggableharness/content/v1/content.proto\x1a)pluggableharness/model/v1/model_ref.proto\"\x9b\x01\n\x12\x43ountTokensRequest\x12:\n\x07\x63ontent\x18\x01 \x03(\x0b\x32).pluggableharness.content.v1.ContentBlock\x12;\n\tmodel_ref\x18\x02 \x01(\x0b\x32#.pluggableharness.model.v1.ModelRefH\x00\x88\x01\x01\x42\x0c\n\n_model_ref\"3\n\x13\x43ountTokensResponse\x12\r\n\x05\x63ount\x18\x01 \x01(\x03\x12\r\n\x05\x65xact\x18\x02 \x01(\x08\x32\x87\x01\n\x15KernelCallbackService\x12n\n\x0b\x43ountTokens\x12..pluggableharness.kernel.v1.CountTokensRequest\x1a/.pluggableharness.kernel.v1.CountTokensResponseBP\n\x1apluggableharness.kernel.v1Z2memoryprotocol/pluggableharness/kernel/v1;kernelv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memory_protocol._wire.kernel_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\032pluggableharness.kernel.v1Z2memoryprotocol/pluggableharness/kernel/v1;kernelv1'
   _globals['_COUNTTOKENSREQUEST']._serialized_start=158
   _globals['_COUNTTOKENSREQUEST']._serialized_end=313
   _globals['_COUNTTOKENSRESPONSE']._serialized_start=315

@@ -25,13 +25,14 @@ _sym_db = _symbol_database.Default()
 from memory_protocol._wire import content_pb2 as pluggableharness_dot_content_dot_v1_dot_content__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)pluggableharness/content/v1/message.proto\x12\x1bpluggableharness.content.v1\x1a)pluggableharness/content/v1/content.proto\"\xfa\x01\n\x07Message\x12/\n\x04role\x18\x01 \x01(\x0e\x32!.pluggableharness.content.v1.Role\x12:\n\x07\x63ontent\x18\x02 \x03(\x0b\x32).pluggableharness.content.v1.ContentBlock\x12\n\n\x02id\x18\x03 \x01(\t\x12!\n\x14produced_by_model_id\x18\x04 \x01(\tH\x00\x88\x01\x01\x12!\n\x14produced_by_provider\x18\x05 \x01(\tH\x01\x88\x01\x01\x42\x17\n\x15_produced_by_model_idB\x17\n\x15_produced_by_provider*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)pluggableharness/content/v1/message.proto\x12\x1bpluggableharness.content.v1\x1a)pluggableharness/content/v1/content.proto\"\xfa\x01\n\x07Message\x12/\n\x04role\x18\x01 \x01(\x0e\x32!.pluggableharness.content.v1.Role\x12:\n\x07\x63ontent\x18\x02 \x03(\x0b\x32).pluggableharness.content.v1.ContentBlock\x12\n\n\x02id\x18\x03 \x01(\t\x12!\n\x14produced_by_model_id\x18\x04 \x01(\tH\x00\x88\x01\x01\x12!\n\x14produced_by_provider\x18\x05 \x01(\tH\x01\x88\x01\x01\x42\x17\n\x15_produced_by_model_idB\x17\n\x15_produced_by_provider*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02\x42S\n\x1bpluggableharness.content.v1Z4memoryprotocol/pluggableharness/content/v1;contentv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memory_protocol._wire.message_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\033pluggableharness.content.v1Z4memoryprotocol/pluggableharness/content/v1;contentv1'
   _globals['_ROLE']._serialized_start=370
   _globals['_ROLE']._serialized_end=433
   _globals['_MESSAGE']._serialized_start=118

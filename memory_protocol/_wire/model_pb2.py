@@ -24,13 +24,14 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%pluggableharness/model/v1/model.proto\x12\x19pluggableharness.model.v1\"L\n\x0bModelTarget\x12\n\n\x02id\x18\x01 \x01(\t\x12\x16\n\x0e\x63ontext_window\x18\x02 \x01(\x03\x12\x19\n\x11\x65\x66\x66\x65\x63tive_ceiling\x18\x03 \x01(\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%pluggableharness/model/v1/model.proto\x12\x19pluggableharness.model.v1\"L\n\x0bModelTarget\x12\n\n\x02id\x18\x01 \x01(\t\x12\x16\n\x0e\x63ontext_window\x18\x02 \x01(\x03\x12\x19\n\x11\x65\x66\x66\x65\x63tive_ceiling\x18\x03 \x01(\x03\x42M\n\x19pluggableharness.model.v1Z0memoryprotocol/pluggableharness/model/v1;modelv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memory_protocol._wire.model_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\031pluggableharness.model.v1Z0memoryprotocol/pluggableharness/model/v1;modelv1'
   _globals['_MODELTARGET']._serialized_start=68
   _globals['_MODELTARGET']._serialized_end=144
 # @@protoc_insertion_point(module_scope)

@@ -24,13 +24,14 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)pluggableharness/model/v1/model_ref.proto\x12\x19pluggableharness.model.v1\"(\n\x08ModelRef\x12\x10\n\x08provider\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)pluggableharness/model/v1/model_ref.proto\x12\x19pluggableharness.model.v1\"(\n\x08ModelRef\x12\x10\n\x08provider\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\tBM\n\x19pluggableharness.model.v1Z0memoryprotocol/pluggableharness/model/v1;modelv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memory_protocol._wire.model_ref_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\031pluggableharness.model.v1Z0memoryprotocol/pluggableharness/model/v1;modelv1'
   _globals['_MODELREF']._serialized_start=72
   _globals['_MODELREF']._serialized_end=112
 # @@protoc_insertion_point(module_scope)

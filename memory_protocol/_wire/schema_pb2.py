@@ -24,13 +24,14 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'pluggableharness/schema/v1/schema.proto\x12\x1apluggableharness.schema.v1\"\xcc\x02\n\x06Schema\x12\x34\n\x04type\x18\x01 \x01(\x0e\x32&.pluggableharness.schema.v1.SchemaType\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x46\n\nproperties\x18\x03 \x03(\x0b\x32\x32.pluggableharness.schema.v1.Schema.PropertiesEntry\x12\x10\n\x08required\x18\x04 \x03(\t\x12\x31\n\x05items\x18\x05 \x01(\x0b\x32\".pluggableharness.schema.v1.Schema\x12\x13\n\x0b\x65num_values\x18\x06 \x03(\t\x1aU\n\x0fPropertiesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x31\n\x05value\x18\x02 \x01(\x0b\x32\".pluggableharness.schema.v1.Schema:\x02\x38\x01*\xa1\x01\n\nSchemaType\x12\x1b\n\x17SCHEMA_TYPE_UNSPECIFIED\x10\x00\x12\x16\n\x12SCHEMA_TYPE_OBJECT\x10\x01\x12\x16\n\x12SCHEMA_TYPE_STRING\x10\x02\x12\x16\n\x12SCHEMA_TYPE_NUMBER\x10\x03\x12\x17\n\x13SCHEMA_TYPE_BOOLEAN\x10\x04\x12\x15\n\x11SCHEMA_TYPE_ARRAY\x10\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'pluggableharness/schema/v1/schema.proto\x12\x1apluggableharness.schema.v1\"\xcc\x02\n\x06Schema\x12\x34\n\x04type\x18\x01 \x01(\x0e\x32&.pluggableharness.schema.v1.SchemaType\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x46\n\nproperties\x18\x03 \x03(\x0b\x32\x32.pluggableharness.schema.v1.Schema.PropertiesEntry\x12\x10\n\x08required\x18\x04 \x03(\t\x12\x31\n\x05items\x18\x05 \x01(\x0b\x32\".pluggableharness.schema.v1.Schema\x12\x13\n\x0b\x65num_values\x18\x06 \x03(\t\x1aU\n\x0fPropertiesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x31\n\x05value\x18\x02 \x01(\x0b\x32\".pluggableharness.schema.v1.Schema:\x02\x38\x01*\xa1\x01\n\nSchemaType\x12\x1b\n\x17SCHEMA_TYPE_UNSPECIFIED\x10\x00\x12\x16\n\x12SCHEMA_TYPE_OBJECT\x10\x01\x12\x16\n\x12SCHEMA_TYPE_STRING\x10\x02\x12\x16\n\x12SCHEMA_TYPE_NUMBER\x10\x03\x12\x17\n\x13SCHEMA_TYPE_BOOLEAN\x10\x04\x12\x15\n\x11SCHEMA_TYPE_ARRAY\x10\x05\x42P\n\x1apluggableharness.schema.v1Z2memoryprotocol/pluggableharness/schema/v1;schemav1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memory_protocol._wire.schema_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\032pluggableharness.schema.v1Z2memoryprotocol/pluggableharness/schema/v1;schemav1'
   _globals['_SCHEMA_PROPERTIESENTRY']._loaded_options = None
   _globals['_SCHEMA_PROPERTIESENTRY']._serialized_options = b'8\001'
   _globals['_SCHEMATYPE']._serialized_start=407

@@ -26,13 +26,14 @@ from memory_protocol._wire import core_pb2 as memory__protocol_dot_v1_dot_core__
 from memory_protocol._wire import record_pb2 as memory__protocol_dot_v1_dot_record__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemory_protocol/v1/time.proto\x12\x12memory_protocol.v1\x1a\x1dmemory_protocol/v1/core.proto\x1a\x1fmemory_protocol/v1/record.proto\"?\n\nPutRequest\x12\x31\n\x06record\x18\x01 \x01(\x0b\x32!.memory_protocol.v1.RecordRequest\"?\n\x0bPutResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.RecordResult\"5\n\x13ListVersionsRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\"c\n\x14ListVersionsResponse\x12\x32\n\x08versions\x18\x01 \x03(\x0b\x32 .memory_protocol.v1.MemoryRecord\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemory_protocol/v1/time.proto\x12\x12memory_protocol.v1\x1a\x1dmemory_protocol/v1/core.proto\x1a\x1fmemory_protocol/v1/record.proto\"?\n\nPutRequest\x12\x31\n\x06record\x18\x01 \x01(\x0b\x32!.memory_protocol.v1.RecordRequest\"?\n\x0bPutResponse\x12\x30\n\x06result\x18\x01 \x01(\x0b\x32 .memory_protocol.v1.RecordResult\"5\n\x13ListVersionsRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\"c\n\x14ListVersionsResponse\x12\x32\n\x08versions\x18\x01 \x03(\x0b\x32 .memory_protocol.v1.MemoryRecord\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\tBH\n\x12memory_protocol.v1Z2memoryprotocol/memory_protocol/v1;memoryprotocolv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memory_protocol._wire.time_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\022memory_protocol.v1Z2memoryprotocol/memory_protocol/v1;memoryprotocolv1'
   _globals['_PUTREQUEST']._serialized_start=117
   _globals['_PUTREQUEST']._serialized_end=180
   _globals['_PUTRESPONSE']._serialized_start=182

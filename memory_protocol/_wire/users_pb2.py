@@ -25,13 +25,14 @@ _sym_db = _symbol_database.Default()
 from memory_protocol._wire import extensions_pb2 as memory__protocol_dot_v1_dot_extensions__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ememory_protocol/v1/users.proto\x12\x12memory_protocol.v1\x1a#memory_protocol/v1/extensions.proto\"9\n\x10ListUsersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x03\x12\x12\n\npage_token\x18\x02 \x01(\t\";\n\x11ListUsersResponse\x12\r\n\x05names\x18\x01 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x12\n\x10\x45raseUserRequest\"D\n\x11\x45raseUserResponse\x12/\n\x06result\x18\x01 \x01(\x0b\x32\x1f.memory_protocol.v1.CountResultb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ememory_protocol/v1/users.proto\x12\x12memory_protocol.v1\x1a#memory_protocol/v1/extensions.proto\"9\n\x10ListUsersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x03\x12\x12\n\npage_token\x18\x02 \x01(\t\";\n\x11ListUsersResponse\x12\r\n\x05names\x18\x01 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x12\n\x10\x45raseUserRequest\"D\n\x11\x45raseUserResponse\x12/\n\x06result\x18\x01 \x01(\x0b\x32\x1f.memory_protocol.v1.CountResultBH\n\x12memory_protocol.v1Z2memoryprotocol/memory_protocol/v1;memoryprotocolv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memory_protocol._wire.users_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\022memory_protocol.v1Z2memoryprotocol/memory_protocol/v1;memoryprotocolv1'
   _globals['_LISTUSERSREQUEST']._serialized_start=91
   _globals['_LISTUSERSREQUEST']._serialized_end=148
   _globals['_LISTUSERSRESPONSE']._serialized_start=150

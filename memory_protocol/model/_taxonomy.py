@@ -76,6 +76,8 @@ class Extension(StrEnum):
     METADATA = "metadata"
     CONTEXT = "context"
     USERS = "users"
+    QUERY = "query"
+    """Recall's `query`, and no more of `search`."""
 
 
 _Member = TypeVar("_Member", bound=StrEnum)

@@ -17,7 +17,7 @@ from memory_protocol._support.log import warn
 from memory_protocol.errors import FailedPrecondition, InvalidArgument
 from memory_protocol.plugin._counter import count_tokens
 from memory_protocol.rules import count_tokens as default_count
-from memory_protocol.store import Store
+from memory_protocol.store import AsyncStore, Store
 
 Factory = Callable[..., MemoryProvider | Store]
 
@@ -52,7 +52,7 @@ def _check_config(config: Mapping[str, Any], settings: Sequence[model.Setting]) 
 
 def hosted(source: object) -> MemoryProvider:
     """`source` as a provider, which counts as the host does unless it has a counter of its own."""
-    provider = StoreProvider(source) if isinstance(source, Store) else source
+    provider = StoreProvider(source) if isinstance(source, Store | AsyncStore) else source
     if not isinstance(provider, MemoryProvider):
         raise InvalidArgument(
             f"a plugin needs a Store or a MemoryProvider, not a {type(source).__name__}"

@@ -3,6 +3,7 @@
 from memory_protocol._support.atomic import flush_folder, write_atomically
 from memory_protocol._support.home import cache_dir, data_dir, default_store
 from memory_protocol._support.text_files import Decoded, decode_bytes, guess_text, marked_encoding
+from memory_protocol.store._async import AsyncStore
 from memory_protocol.store._codec import decode_record, encode_record
 from memory_protocol.store._entry import RECORD, Card, Entry, Selection, State
 from memory_protocol.store._formats import with_current_cards
@@ -14,6 +15,7 @@ from memory_protocol.store._url import path_in
 
 __all__ = [
     "RECORD",
+    "AsyncStore",
     "Card",
     "Decoded",
     "Entry",

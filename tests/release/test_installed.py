@@ -53,6 +53,9 @@ def test_the_main_job(tmp_path, source):
     recalled = json.loads(run(*recall, "--json", cwd=tmp_path).stdout)["records"]
     assert [record["id"] for record in recalled] == ["payment-webhooks"]
     assert run(programs / "python", "-c", SERVE_AND_CALL, cwd=tmp_path).stdout == "episodic\n"
+    run(programs / "memp", "protos", "out", cwd=tmp_path)
+    assert (tmp_path / "out" / "proto" / "memory_protocol" / "v1" / "service.proto").exists()
+    assert (tmp_path / "out" / "schemas" / "openapi.json").exists()
     for extra, command in {
         "http": ["ui", "--no-open"],
         "conformance": ["certify", "memory:"],

@@ -313,7 +313,7 @@ export interface ExportResult {
 }
 
 /** What a provider may offer beyond the core. */
-export type Extension = "caller" | "namespace" | "search" | "safe_writes" | "transfer" | "links" | "history" | "details" | "cognition" | "time" | "metadata" | "context" | "users";
+export type Extension = "caller" | "namespace" | "search" | "safe_writes" | "transfer" | "links" | "history" | "details" | "cognition" | "time" | "metadata" | "context" | "users" | "query";
 
 /** How much of a record a text holds. */
 export type Extent = "whole" | "part" | "pointer";

@@ -4,7 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from memory_protocol._engine.context.filling import fill
-from memory_protocol._engine.context.gathering import Recall, as_recall, best_matches, ranked_here
+from memory_protocol._engine.context.gathering import (
+    Recall,
+    answered_there,
+    as_recall,
+    best_matches,
+    ranked_here,
+)
 from memory_protocol._engine.context.page import Page, mark_of, pointer_mark
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol.model import (
@@ -36,6 +42,8 @@ def compose(
         found = _standing(provider.recall, request, budget, count)
     elif Extension.SEARCH in capabilities.extensions:
         found = best_matches(provider.recall, request, budget, _WHOLE_SHARE * budget, seen)
+    elif Extension.QUERY in capabilities.extensions:
+        found = answered_there(provider.recall, request)
     else:
         found = ranked_here(provider.recall, request)
     return _within(budget, partial(_written, found, request.query, seen, count))

@@ -47,6 +47,15 @@ def best_matches(
     return result
 
 
+def answered_there(recall: Recall, request: ContextRequest) -> RecallResult:
+    """For a provider that takes a query and no more. It may return what does not match at all."""
+    found = recall(as_recall(request, strict=False, explain=False, token_budget=_MOST_TOKENS))
+    if not request.strict:
+        return found
+    sharing_words = {record.id for record in ranked_here(lambda _: found, request).records}
+    return RecallResult(records=tuple(r for r in found.records if r.id in sharing_words))
+
+
 def ranked_here(recall: Recall, request: ContextRequest) -> RecallResult:
     """For a provider that cannot search: what it recalls with no query, ranked by shared words."""
     everything = as_recall(
