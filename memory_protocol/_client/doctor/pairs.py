@@ -1,12 +1,13 @@
 """Records that say the same thing, or one thing with two values."""
 
 import re
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from heapq import nsmallest
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
+from zlib import crc32
 
 from memory_protocol._client.doctor.findings import Action, Finding, Mend, Problem
 from memory_protocol._support.secrets import mask_secrets
@@ -22,6 +23,7 @@ _RAREST_FEATURES = 10
 _NEIGHBOURS = 12
 _CANDIDATES = 4
 _LEAST_OVERLAP = 0.5
+_LEAST_SHARE, _FEW_TERMS = 0.7, 12
 _DUPLICATE_OVERLAP = 0.8
 _LONGEST_VALUE = 2
 _ANNOUNCING_WORDS = 4
@@ -94,31 +96,37 @@ def alike_pairs(records: Sequence[MemoryRecord]) -> Iterator[Finding]:
 def _candidates(records: Sequence[MemoryRecord]) -> Iterator[tuple[int, int, float]]:
     """Each record with the few that share its rarest terms and phrases, so the work is linear."""
     terms = [index_terms(record.content[:_INDEXED_CHARACTERS]) for record in records]
-    features = [{*own, *map(" ".join, pairwise(own)), " ".join(own)} for own in terms]
-    frequency = Counter(feature for own in features for feature in own)
-    holders: dict[str, list[int]] = defaultdict(list)
+    # Hashes take less room than phrases, and a collision costs only a comparison.
+    features = [
+        array(
+            "L", {crc32(f.encode()) for f in (*own, *map(" ".join, pairwise(own)), " ".join(own))}
+        )
+        for own in terms
+    ]
+    frequency = Counter(chain.from_iterable(features))
+    holders: dict[int, list[int]] = defaultdict(list)
     for later, own in enumerate(features):
-        shared = [(frequency[feature], feature) for feature in own if frequency[feature] > 1]
+        shared = sorted((count, feature) for feature in own if (count := frequency[feature]) > 1)
         votes: dict[int, float] = defaultdict(float)
-        for count, feature in nsmallest(_RAREST_FEATURES, shared):
+        for count, feature in shared[:_RAREST_FEATURES]:
             for earlier in holders[feature][-_NEIGHBOURS:]:
                 votes[earlier] += 1 / count
-        for _, feature in shared:
+        for _, feature in shared[: 3 * _RAREST_FEATURES]:
             holders[feature].append(later)
         ours = set(terms[later])
         for earlier in sorted(votes, key=votes.__getitem__)[-_CANDIDATES:]:
             theirs = set(terms[earlier])
-            overlap = 2 * len(ours & theirs) / (len(ours) + len(theirs)) if ours else 1.0
-            if overlap >= _LEAST_OVERLAP:
+            common = len(ours & theirs)
+            overlap = 2 * common / (len(ours) + len(theirs)) if ours else 1.0
+            # For one to restate the other with another value, little of it can be its own.
+            is_nearly_within = common >= _LEAST_SHARE * min(len(ours), len(theirs))
+            if overlap >= _LEAST_OVERLAP and (is_nearly_within or len(ours | theirs) <= _FEW_TERMS):
                 yield earlier, later, overlap
 
 
 def _compare(earlier: MemoryRecord, later: MemoryRecord, overlap: float) -> _Verdict | None:
     """None if they are about different things."""
     (old, old_denials), (new, new_denials) = _words(earlier), _words(later)
-    own_words = min(len({*old} - {*new}), len({*new} - {*old}))
-    if overlap < _DUPLICATE_OVERLAP and own_words > _LONGEST_VALUE + _ANNOUNCING_WORDS:
-        return None
     edits = [
         _Edit(start, old[start:end], new[new_start:new_end])
         for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes()
