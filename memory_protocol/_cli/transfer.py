@@ -2,18 +2,24 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import click
 
+from memory_protocol._cli import importers
 from memory_protocol._cli.display import progress
+from memory_protocol._cli.importers.haul import Haul
 from memory_protocol._cli.json_input import JsonFile, encoding_option, open_json
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.output import counted, json_line, on_terminal, report
 from memory_protocol._client.loading import parse_item
+from memory_protocol._client.memory import Memory
+from memory_protocol._support.log import warn
 from memory_protocol.errors import Conflict, InvalidArgument, MemoryProtocolError
-from memory_protocol.model import Caller, MemoryRecord
+from memory_protocol.model import Caller, ImportResult, MemoryRecord, to_json
 from memory_protocol.rules._visibility import owner_for
 
 FORMAT = "memory-protocol-export"
@@ -45,41 +51,91 @@ def export(visible_only: bool) -> None:
 @click.option("--review", is_flag=True, help="Hold the records as pending until approved.")
 @click.option("--dry-run", is_flag=True, help="Check the file, and store nothing.")
 def import_(file: str, encoding: str | None, review: bool, dry_run: bool) -> None:
-    """Store the records of FILE, or of standard input: an export, or any JSON of records.
+    """Store the records of FILE, or of standard input.
 
-    A record needs only `content` and `type`. The whole file is checked first. Nothing is
-    overwritten and what is already there is skipped, so it is safe to run again. The status is 1
-    if a different record holds one of the ids.
+    That is an export, any JSON of records with `content` and `type`, a mem0 export, the MCP memory
+    server's graph or a basic-memory folder. All of it is checked first. Nothing is overwritten and
+    what is already there is skipped, so it is safe to run again. The status is 1 if a different
+    record holds one of the ids.
     """
     if file != "-" and os.path.isdir(file):
-        raise InvalidArgument(
-            f"{file} is a folder: use it in place with --store, or copy its records with "
-            "`memp export --store FOLDER | memp import -`"
-        )
+        notes = importers.from_folder(Path(file))
+        with open_memory(create=True, review=review) as memory:
+            _import_haul(memory, notes, dry_run)
+        return
     with open_json(file, encoding) as source, open_memory(create=True, review=review) as memory:
-        items = _Items(source, records_only=review)
+        with _before_storing():
+            haul = importers.from_file(source)
+        if haul:
+            _import_haul(memory, haul, dry_run)
+        else:
+            _import_records(memory, _Items(source, records_only=review), dry_run)
+
+
+def _import_records(memory: Memory, items: "_Items", dry_run: bool) -> None:
+    with _before_storing():
+        total = _check(items, memory.caller)
+    if dry_run:
+        report({"records": total}, f"{counted(total, 'record')} can be read.")
+        return
+    with progress("Importing") as advance:
         try:
-            total = _check(items, memory.caller)
-        except InvalidArgument as error:
-            raise InvalidArgument(f"{error} (nothing was imported)") from None
-        if dry_run:
-            return report({"records": total}, f"{counted(total, 'record')} can be read.")
-        with progress("Importing") as advance:
-            try:
-                result = memory.load(items, progress=lambda done: advance(done, total))
-            except MemoryProtocolError as error:
-                raise type(error)(
-                    f"{error}; the import stopped by line {items.line} of {source.name}, "
-                    "and running it again skips what was stored"
-                ) from None
+            result = memory.load(items, progress=lambda done: advance(done, total))
+        except MemoryProtocolError as error:
+            raise type(error)(
+                f"{error}; the import stopped by line {items.line} of {items.source.name}, "
+                "and running it again skips what was stored"
+            ) from None
+    _report([result], "", {})
+
+
+def _import_haul(memory: Memory, haul: Haul, dry_run: bool) -> None:
+    """One person's records go to this memory. Each of several people gets their own."""
+    users = list(filter(None, haul.by_user))
+    users = users if len(users) > 1 else []
+    total = sum(map(len, haul.by_user.values()))
+    origin = f" from {haul.product}"
+    if users:
+        origin += f", for {counted(len(users), 'user')} apart (see `memp list --user NAME`)"
+    facts = {"users": users, "not_carried": haul.not_carried()}
+    for loss in facts["not_carried"]:
+        warn(f"not carried over: {loss}")
+    if dry_run:
+        report({"records": total, **facts}, f"{counted(total, 'record')} can be read{origin}.")
+        return
+    results = []
+    with progress("Importing") as advance:
+        theirs = {user: memory.for_user(user) for user in users}
+        done = 0
+        for user, items in haul.by_user.items():
+            results.append(theirs.get(user, memory).load(items))
+            advance(done := done + len(items), total)
+    _report(results, origin, facts)
+
+
+def _report(results: list[ImportResult], origin: str, facts: dict[str, list[str]]) -> None:
+    result = ImportResult(
+        imported=sum(result.imported for result in results),
+        skipped=sum(result.skipped for result in results),
+        conflicts=tuple(id for result in results for id in result.conflicts),
+    )
     skipped = f"; skipped {result.skipped:,} already there" if result.skipped else ""
-    report(result, f"Imported {counted(result.imported, 'record')}{skipped}.")
+    report(
+        to_json(result) | facts, f"Imported {counted(result.imported, 'record')}{origin}{skipped}."
+    )
     if result.conflicts:
         raise Conflict(
             f"{counted(len(result.conflicts), 'conflict')}, such as {result.conflicts[0]!r}: "
             "change the id in the file or delete the stored record, then import again"
         )
-    return None
+
+
+@contextmanager
+def _before_storing() -> Iterator[None]:
+    try:
+        yield
+    except InvalidArgument as error:
+        raise InvalidArgument(f"{error} (nothing was imported)") from None
 
 
 class _Items:
