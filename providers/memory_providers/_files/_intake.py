@@ -65,8 +65,24 @@ class Intake:
         }
         with _if_writable():
             ledger.release(self._landed)
-        if self._in_doubt or ids != self._before:
+        swapped = self._swapped(old)
+        if self._in_doubt or swapped or ids != self._before:
             register = Register(ledger)
+            came = {place: source.record for place, source in self._sources.items()}
+            # Unless one of the two texts is known from elsewhere, it was only an edit.
+            arrived = {
+                came[place].content
+                for place in came
+                if place in swapped or place not in self._before
+            }
+            lost = {record.content for record in (left | swapped).values()}
+            left |= {
+                place: record
+                for place, record in swapped.items()
+                if record.content in arrived
+                or came[place].content in lost
+                or register.awaits(_mark(came[place].id, came[place]), ids)
+            }
             with _if_writable():
                 survey = self._survey(left)
                 # A file that was skipped is likely in the middle of an edit, and has not gone.
@@ -113,8 +129,18 @@ class Intake:
         records = {e.key: decode_record(e) for e in self._ledger.held(r.id for r in namesakes)}
         return {found.id for found in namesakes if _is_file_of(records[found.id], found)}
 
+    def _swapped(self, old: Mapping[str, Entry]) -> dict[str, MemoryRecord]:
+        """By place, the records that stood where a quite different text stands now."""
+        known = (place for place in self._sources if self._before.get(place) in old)
+        was = {place: decode_record(old[self._before[place]]) for place in known}
+        return {p: r for p, r in was.items() if not _is_much_like(r, self._sources[p].record)}
+
     def _survey(self, left: Mapping[str, MemoryRecord]) -> Survey:
-        new = [source for place, source in self._sources.items() if place not in self._before]
+        new = [
+            source
+            for place, source in self._sources.items()
+            if place in left or place not in self._before
+        ]
         new.sort(key=lambda source: (source.file.modified, source.place))
         return Survey(
             self._catalog.ids,
@@ -132,8 +158,7 @@ class Intake:
         moved = {}
         for source in new:
             content, namesake = source.record.content, by_claim.get(source.record.id)
-            lines = set(filter(None, left[namesake].content.splitlines())) if namesake else set()
-            if namesake and 2 * len(lines.intersection(content.splitlines())) >= len(lines):
+            if namesake and _is_much_like(left[namesake], source.record):
                 moved[source.place] = namesake
             elif content in by_text:
                 moved[source.place] = by_text[content]
@@ -143,6 +168,11 @@ class Intake:
 def _if_writable() -> suppress:
     """A full or read-only disk must not stop a folder from being read."""
     return suppress(SourceUnavailable, FailedPrecondition)
+
+
+def _is_much_like(old: MemoryRecord, new: MemoryRecord) -> bool:
+    lines = set(filter(None, old.content.splitlines()))
+    return 2 * len(lines.intersection(new.content.splitlines())) >= len(lines)
 
 
 def _mark(claim: str, record: MemoryRecord) -> str:

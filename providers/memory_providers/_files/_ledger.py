@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from memory_protocol.errors import StoreDamaged
 from memory_protocol.model import DEFAULT_NAMESPACE
 from memory_protocol.store import Entry, Selection, Store
+from memory_providers._files._clones import CLONE
 from memory_providers._files._report import refusal
 from memory_providers._sqlite import SqliteStore
 
@@ -102,6 +103,10 @@ class Ledger:
         if changes := self._scan(_history_of(old), None):
             self.opened().insert_many([e._replace(key=new + e.key[len(old) :]) for e in changes])
             self.opened().remove_many(changes)
+
+    def clones_of(self, projects: Collection[str]) -> list[Entry]:
+        clones = self._scan(Selection(DEFAULT_NAMESPACE, CLONE), None)
+        return [entry for entry in clones if json.loads(entry.body) in projects]
 
     def held_ids(self) -> set[str]:
         store = self.existing()

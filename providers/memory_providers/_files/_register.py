@@ -3,7 +3,7 @@
 An id follows from the files alone, so it changes when a namesake comes or goes, or on a rename.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -72,6 +72,10 @@ class Register:
             {new: _notes.orphaned(notes[old]) for new, old in copies.items() if old in notes}
         )
 
+    def awaits(self, mark: str, present: Container[str]) -> bool:
+        """Whether a file that is away has this mark."""
+        return any(mark in f.marks for place, f in self._filings.items() if place not in present)
+
     def former_ids(self, ids: Mapping[str, str]) -> dict[str, str]:
         """Each id that is no longer in use, with that of the first file here that had it."""
         former: dict[str, str] = {}
@@ -90,27 +94,30 @@ class Register:
 
     def _follow_files(self, survey: Survey) -> None:
         """Give each new place the filing of the file that it is, if we have seen it before."""
-        filings = self._filings
+        filings, before = self._filings, survey.before
         for place, mark in survey.left.items():
-            filing = filings.setdefault(
-                place, _Filing(survey.before[place], [survey.before[place]])
-            )
+            filing = filings.setdefault(place, _Filing(before[place], [before[place]]))
             filing.marks = list(dict.fromkeys([mark, *filing.marks]))[:_MOST_MARKS]
+        aside = {place: self._set_aside(place) for place in survey.left if place in survey.ids}
         absent = {place: filing for place, filing in filings.items() if place not in survey.ids}
         by_mark = {mark: place for place, filing in absent.items() for mark in filing.marks}
         # With no mark, a file left unseen, and whatever has its id now is the best guess.
         unmarked = {filing.at: place for place, filing in absent.items() if not filing.marks}
         filed = {filing.at for filing in filings.values()} | set(survey.ids.values())
         for place, mark in survey.arrived.items():
-            origin = survey.moved.get(place) or by_mark.get(mark) or unmarked.get(survey.ids[place])
-            if place in filings:
-                continue
-            if origin in filings:
+            origin = survey.moved.get(place) or by_mark.get(mark, "")
+            origin = aside.get(origin, origin)
+            if own := filings.get(place):
+                if mark in own.marks or origin not in filings:
+                    continue
+                self._set_aside(place)
+            origin = origin or unmarked.get(survey.ids[place], "")
+            if origin in absent and filings.get(origin) is absent[origin]:
                 filings[place] = filings.pop(origin)
             elif self._is_format_1 and (claim := survey.claims[place]) not in filed:
                 filings[place] = _Filing(claim, [claim])  # There, the first to come had its claim.
                 filed.add(claim)
-        for place in survey.left.keys() & filings.keys():
+        for place in survey.left.keys() & filings.keys() - survey.ids.keys():
             id = filings[place].at
             if (
                 place == f"{id}.md"
@@ -119,6 +126,12 @@ class Register:
             ):
                 del filings[place]
 
+    def _set_aside(self, place: str) -> str:
+        """Another file has taken the place, but some branch may still have this one."""
+        filing = self._filings.pop(place)
+        self._filings[key := f"{place}//{filing.marks[0] if filing.marks else filing.at}"] = filing
+        return key
+
     def _plan(self, survey: Survey) -> tuple[dict[str, str], dict[str, str]]:
         """The notes to copy, by new id, and the ids to move, by old id."""
         filings, ids = self._filings, survey.ids
@@ -126,7 +139,8 @@ class Register:
         moves: dict[str, str] = {}
         # Where two are filed as one, the history stays with the one that was here.
         for place in sorted(ids, key=lambda place: place not in survey.before):
-            old = filings[place].at if place in filings else survey.before.get(place, "")
+            stayed = "" if place in survey.left else survey.before.get(place, "")
+            old = filings[place].at if place in filings else stayed
             if old in moves:
                 copies[ids[place]] = old
             elif old:

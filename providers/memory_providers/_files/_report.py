@@ -55,7 +55,7 @@ def _unread(root: Path) -> Iterator[str]:
     if root.is_file() and root.stat().st_size:
         yield root.name
     for level, folders, files in os.walk(root):
-        folders[:] = sorted(name for name in folders if name not in (".git", ".obsidian"))
+        folders[:] = sorted(name for name in folders if name not in (".git", ".memp", ".obsidian"))
         for name in sorted(files):
             path = Path(level, name)
             with suppress(OSError):

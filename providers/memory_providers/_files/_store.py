@@ -23,6 +23,7 @@ from memory_protocol.store import (
     policy_of,
 )
 from memory_providers._files._cache import CacheLost, Stamp, intact
+from memory_providers._files._clones import CLONE, Clones
 from memory_providers._files._folder import SUFFIXES, Folder
 from memory_providers._files._homes import Home, real_path
 from memory_providers._files._ledger import CHANGE
@@ -136,7 +137,8 @@ class FileStore(Store):
     def remove(self, entry: Entry) -> bool:
         if _is_mirrored(entry):
             return self.remove_many([entry])[0]
-        return self._ledger_store().remove(entry)
+        was_a_file = entry[:2] == (DEFAULT_NAMESPACE, CLONE) and Clones(self._root).remove(entry)
+        return self._ledger_store().remove(entry) or was_a_file
 
     def insert_many(self, entries: Sequence[Entry]) -> list[bool]:
         if all(map(_is_mirrored, entries)):
@@ -179,7 +181,11 @@ class FileStore(Store):
             id, slash, rest = selection.prefix.partition("/")
             if slash and (present := self._mirror.catalog.former.get(id)):
                 selection = selection._replace(prefix=f"{present}/{rest}")
-        return self._entries(selection, None)
+        entries = self._entries(selection, None)
+        if selection[:2] == (DEFAULT_NAMESPACE, CLONE):
+            by_key = {entry.key: entry for entry in Clones(self._root).entries() + entries}
+            return selection.apply(by_key.values())
+        return entries
 
     def count(self, selection: Selection) -> int:
         return self._ask(selection, lambda store: store.count(selection))

@@ -13,6 +13,7 @@ from memory_protocol.model import MemoryRecord, MemoryScope, Policy, RecordStatu
 from memory_protocol.store import Entry, decode_record, default_store
 from memory_providers._files import _editing, _format, _memory_md, _names, _notes, _properties
 from memory_providers._files._cache import CacheLost
+from memory_providers._files._clones import Clones
 from memory_providers._files._encoding import Unreadable
 from memory_providers._files._folder import Snapshot, digest_of, file_of
 from memory_providers._files._homes import real_path
@@ -278,6 +279,9 @@ class Batch:
             changes = {path: change for path, change in done.items() if change}
             self.warnings += _memory_md.follow(self._folder, catalog, changes)
             self._folder.flush(list(done))
+        written = (change.new for change in changes.values() if change.new)
+        if owners := {record.owner for record in written if _PATH_LIKE.match(record.owner)}:
+            Clones(self._folder.root).publish(ledger.clones_of(owners))
         ledger.release(self._to_release)
         ledger.keep_notes(self._final_notes)
         catalog.place(self._ids, released=bool(self._to_release))

@@ -125,6 +125,22 @@ def test_a_moved_file_is_the_same_record(memory, put, folder, path, id):
     assert {change.record_id for change in memory.changes()} == {id}
 
 
+def test_a_file_moved_to_a_path_that_another_branch_uses(memory, put, repo, folder):
+    put("y.md", note("Main's."))
+    memory.adjust("y", archived=True)
+    repo.commit()
+    repo("switch", "empty")
+    put("x.md", note("Moved."))
+    memory.reinforce("x")
+    (folder / "x.md").rename(folder / "y.md")
+    assert [(r.id, bool(r.usage), r.archived) for r in memory.list()] == [("y", True, False)]
+    repo.commit()
+    repo("switch", "main")
+    assert [(r.id, bool(r.usage), r.archived) for r in memory.list()] == [("y", False, True)]
+    repo("switch", "empty")
+    assert [(r.id, bool(r.usage), r.archived) for r in memory.list()] == [("y", True, False)]
+
+
 def test_an_unrelated_namesake_on_another_branch_inherits_nothing(memory, put, repo):
     repo("switch", "-c", "other")
     put("a/x.md", note("A."))
@@ -210,18 +226,21 @@ class Team:
         self.store = store
         self.random, self.repo, self.folder, self.memory = random.Random(seed), repo, folder, memory
         self.branches, self.words = ["main", "empty"], iter(range(1000))
+        levels = ("", "a/", "b/", "c/", "a/d/")
+        self.paths = [folder / f"{level}{name}.md" for level in levels for name in "xyz"]
+        self.random.shuffle(self.paths)
         self.used, self.archived, self.updated = set(), set(), set()
 
     def free_path(self):
-        paths = (self.folder / f"{level}{name}.md" for level in ("", "a/", "b/") for name in "xyz")
-        return self.random.choice([path for path in paths if not path.exists()] or [None])
+        """One that no branch has had, since another text at the same path reads as an edit."""
+        return self.paths.pop() if self.paths else None
 
     def any_record(self):
         return self.random.choice(list(self.memory.list()) or [None])
 
     def add(self):
         if path := self.free_path():
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             number = next(self.words)
             path.write_text(note(f"note{number}").replace("Note", f"Note {number}"))
 
