@@ -3,7 +3,9 @@
 from collections.abc import Collection
 
 from memory_protocol.model import Score
-from memory_protocol.store._entry import Card
+from memory_protocol.store._entry import Card, State
+
+_LONGEST_FACT_TOKENS = 200
 
 
 class Candidate:
@@ -50,3 +52,9 @@ class Candidates(dict[str, Candidate]):
         if (candidate := self.get(card.key)) is None:
             candidate = self[card.key] = Candidate(card)
         return candidate
+
+
+def states_a_fact(card: Card) -> bool:
+    """Whether it is a dated, current note that is short enough to be about one thing."""
+    is_a_current_note = not card.successor and card.state != State.TURN
+    return is_a_current_note and card.dated and card.tokens <= _LONGEST_FACT_TOKENS

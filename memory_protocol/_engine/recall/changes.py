@@ -8,17 +8,17 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 
-from memory_protocol._engine.recall.candidate import Candidate
+from memory_protocol._engine.recall.candidate import Candidate, states_a_fact
 from memory_protocol._engine.recall.echoes import Echo, echoes_of
 from memory_protocol._engine.recall.fuse import Matches
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.rules._changes import EVENT, STANCE, Wording
 from memory_protocol.rules._terms import index_terms, query_terms
-from memory_protocol.store._entry import Card, Selection, State
+from memory_protocol.store._entry import Card, Selection
 
-_LONGEST_TOKENS = 200
-"""A longer note holds many facts, and words of change that concern none of the others."""
 _RIVALS = 30
+_READ_RIVALS = 6
+_FULL_LIST = 100
 _SAME_SUBJECT, _MUCH_OF_THE_SUBJECT = 0.9, 0.5
 _CLEAR_ECHO = 0.15
 _PARALLEL_ECHO = 0.5
@@ -28,10 +28,6 @@ _NO_SUBJECT = frozenset(query_terms(" ".join(STANCE)))
 _NO_NAME = frozenset(query_terms(" ".join(EVENT)))
 
 
-def asks_about_past(query: str) -> bool:
-    return Wording(query).asks_about_past
-
-
 def with_changes(
     workspace: Workspace,
     selection: Selection,
@@ -39,33 +35,29 @@ def with_changes(
     ranked: list[Candidate],
     strict: bool,
 ) -> list[Candidate]:
-    if not ranked or (best := ranked[0]).is_turn or not _states_a_fact(best.card):
-        return ranked
+    best = ranked[0]
     question = Wording(matches.query)
     if matches.periods or question.asks_about_past:
         return ranked
     rivals = [
         candidate
         for candidate in ranked[1:_RIVALS]
-        if candidate.card.created > best.card.created and _states_a_fact(candidate.card)
+        if candidate.card.created > best.card.created and states_a_fact(candidate.card)
     ]
-    echoes = echoes_of(workspace, selection, best.card, matches.terms)
-    echoes = [echo for echo in echoes if _states_a_fact(echo.card)]
+    # Mere rewordings only fill spare room, which a strict Recall or a full list has none of.
+    has_room = not strict and len(ranked) < _FULL_LIST and len(matches.terms) > 1
+    echoes = echoes_of(workspace, selection, best.card, matches.terms if has_room else None)
+    echoes = [echo for echo in echoes if states_a_fact(echo.card)]
     newer, beside = _changes_to(best, workspace, matches, question, rivals, echoes)
     group = _grouped(best, newer, beside)
     rest = [candidate for candidate in ranked if candidate not in group]
-    if not strict and len(matches.terms) > 1:  # One keyword is meant literally.
+    if has_room:
         # What changes within one sitting says so.
         after = best.card.created + 60 * workspace.policy.burst_gap_minutes
         for echo in echoes:
             if echo.words > 1 and echo.card.created > after:
                 _let_in(rest, matches.candidates.of(echo.card), best, echo.share)
     return group + rest
-
-
-def _states_a_fact(card: Card) -> bool:
-    is_a_current_note = not card.successor and card.state != State.TURN
-    return is_a_current_note and card.dated and card.tokens <= _LONGEST_TOKENS
 
 
 def _changes_to(
@@ -87,7 +79,8 @@ def _changes_to(
         return held >= share * sum(subject.values()) > 0
 
     clear = [echo for echo in echoes if echo.share >= _CLEAR_ECHO]
-    same = [candidate.card for candidate in rivals if holds(candidate.card, _SAME_SUBJECT)]
+    newest = sorted(rivals, key=_age, reverse=True)
+    same = [c.card for c in newest if holds(c.card, _SAME_SUBJECT)][:_READ_RIVALS]
     near = [echo.card for echo in clear if holds(echo.card, _MUCH_OF_THE_SUBJECT)]
     naming = [e.card for e in clear if e.rare_words - _NO_NAME and e.share < _PARALLEL_ECHO]
     topic = set(subject).union(*(echo.rare_words for echo in clear))
@@ -117,7 +110,7 @@ def _wordings(
     said = {}
     for record in workspace.records(list(dict.fromkeys(card.key for card in (best, *others)))):
         sentences = re.split(r"(?<=[.!?])\s+|\n\s*[\n*-]", record.content)
-        if record.id != best.key:
+        if record.id != best.key and len(sentences) > 1:
             sentences = [s for s in sentences if not topic.isdisjoint(index_terms(s))]
         said[record.id] = Wording(" ".join(sentences))
     return said

@@ -33,12 +33,12 @@ class Echo(NamedTuple):
 
 
 def echoes_of(
-    workspace: Workspace, selection: Selection, earlier: Card, asked: Collection[str]
+    workspace: Workspace, selection: Selection, earlier: Card, asked: Collection[str] | None
 ) -> list[Echo]:
-    """The strongest first. `asked` has the query's terms."""
+    """The strongest first. Given `asked`, the query's terms, related words are sought too."""
     terms = _longest(earlier.terms)
     related = Counter[str]()  # A word that is related to several is the likelier.
-    for term in (*terms, *_longest(asked)):
+    for term in (*terms, *_longest(asked)) if asked else ():
         related.update(dict(related_to(term)))
     sought = {
         word: _RELATED_FACTOR * weight for word, weight in related.most_common(_RELATED_TERMS)

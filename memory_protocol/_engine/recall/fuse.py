@@ -10,7 +10,6 @@ from memory_protocol._engine.recall.candidate import Candidate, Candidates
 from memory_protocol._engine.recall.dates import Period, periods_in
 from memory_protocol._engine.recall.related import widened
 from memory_protocol._engine.recall.strict import keep_strong
-from memory_protocol._engine.recall.times import written_in
 from memory_protocol._engine.semantic.catch_up import embed_missing
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import FailedPrecondition, SourceUnavailable
@@ -31,11 +30,9 @@ _VECTOR_SHARE, _LONG_VECTOR_SHARE = 0.4, 0.5
 _LONG_TERMS = 60
 _LEAST_COSINE = 0.15
 # With only these beside a date, a query asks for everything from that time.
-_NO_TOPIC = frozenset(
-    query_terms(
-        "anything everything happened going work worked show tell list new changed edited updated "
-        "modified added written saved notes"
-    )
+_NO_TOPIC = (
+    "anything everything happened going work worked show tell list new changed edited updated "
+    "modified added written saved notes"
 )
 _NO_TOPIC_TEXT_SHARE = 0.25
 
@@ -57,8 +54,12 @@ def matches_for(workspace: Workspace, selection: Selection, request: RecallReque
     emphasis = dict.fromkeys(families, _FAMILY_EMPHASIS) | widened(terms)
     cards, statistics = _search(workspace, selection, emphasis)
     periods, undated = periods_in(query, workspace.local_now)
-    dated = [card for period in periods for card in written_in(workspace, selection, period)]
-    names_only_a_time = bool(dated) and _NO_TOPIC.issuperset(query_terms(undated))
+    dated: list[Card] = []
+    for period in periods:
+        from memory_protocol._engine.recall.times import written_in
+
+        dated += written_in(workspace, selection, period)
+    names_only_a_time = bool(dated) and {*query_terms(undated)} <= {*query_terms(_NO_TOPIC)}
     nearest = None if names_only_a_time else _nearest(workspace, selection, query)
 
     candidates = Candidates()

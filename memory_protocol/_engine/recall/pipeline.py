@@ -6,13 +6,10 @@ from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
-from memory_protocol._engine.recall.archive import better_archived, drop_weak_faded
-from memory_protocol._engine.recall.candidate import Candidate
-from memory_protocol._engine.recall.changes import with_changes
+from memory_protocol._engine.recall.candidate import Candidate, states_a_fact
 from memory_protocol._engine.recall.fuse import matches_for
 from memory_protocol._engine.recall.packing import pack_fairly
 from memory_protocol._engine.recall.spread import spread
-from memory_protocol._engine.recall.turns import notes_among_turns
 from memory_protocol._engine.recall.weigh import by_relevance, by_weight, heaviest
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import InvalidArgument
@@ -61,14 +58,27 @@ class _Ranking(NamedTuple):
 
 
 def _rank_for_query(workspace: Workspace, selection: Selection, request: RecallRequest) -> _Ranking:
+    """A step that few queries need is imported when one does: a hook pays for every import."""
     matches = matches_for(workspace, selection, request)
     spread(workspace, selection, matches, request.strict)
-    if not request.include_archived:
+    states = {candidate.card.state for candidate in matches.candidates.values()}
+    if State.FADED in states and not request.include_archived:
+        from memory_protocol._engine.recall.archive import drop_weak_faded
+
         drop_weak_faded(matches)
     ranked = by_relevance(workspace, selection, matches.candidates, request.files_touched)
-    ranked = with_changes(workspace, selection, matches, notes_among_turns(ranked), request.strict)
+    if State.TURN in states and len(states) > 1:
+        from memory_protocol._engine.recall.turns import notes_among_turns
+
+        ranked = notes_among_turns(ranked)
+    if ranked and not ranked[0].is_turn and states_a_fact(ranked[0].card):
+        from memory_protocol._engine.recall.changes import with_changes
+
+        ranked = with_changes(workspace, selection, matches, ranked, request.strict)
     if request.strict or request.include_archived:
         return _Ranking(ranked)
+    from memory_protocol._engine.recall.archive import better_archived
+
     return _Ranking(ranked, better_archived(workspace, selection, matches, ranked))
 
 

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from memory_protocol._engine.recall.bursts import Bursts
 from memory_protocol._engine.recall.candidate import Candidates
 from memory_protocol._engine.recall.fuse import Matches
-from memory_protocol._engine.recall.times import nearness
-from memory_protocol._engine.recall.turns import speakers_in, weigh_turns
 from memory_protocol._engine.records.links import resolve_links
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.store._entry import Selection
@@ -18,18 +15,29 @@ _LINKS_A_HOP = 100
 
 def spread(workspace: Workspace, selection: Selection, matches: Matches, strict: bool) -> None:
     candidates = matches.candidates
-    bursts = Bursts(workspace, selection, candidates)
-    has_labels = any(seed.lead for seed in bursts.seeds)
-    speakers = speakers_in(bursts.runs) if has_labels else set()
-    if not strict:
-        bursts.lend(speakers, matches.statistics.records)
-    weigh_turns(candidates, speakers, matches.terms)
-    for period in matches.periods:
-        for candidate in candidates.values():
-            gain = _DATE_GAIN * nearness(candidate.card, period, workspace.local_now.tzinfo)
-            candidate.date = max(candidate.date, gain)
+    if not strict or any(candidate.card.lead for candidate in candidates.values()):
+        _read_as_talk(workspace, selection, matches, strict)
+    if matches.periods:
+        from memory_protocol._engine.recall.times import nearness
+
+        zone = workspace.local_now.tzinfo
+        for c in candidates.values():
+            c.date = _DATE_GAIN * max(nearness(c.card, period, zone) for period in matches.periods)
     if not strict:
         _follow_links(workspace, selection, candidates)
+
+
+def _read_as_talk(
+    workspace: Workspace, selection: Selection, matches: Matches, strict: bool
+) -> None:
+    from memory_protocol._engine.recall.bursts import Bursts
+    from memory_protocol._engine.recall.turns import speakers_in, weigh_turns
+
+    bursts = Bursts(workspace, selection, matches.candidates)
+    speakers = speakers_in(bursts.runs) if any(seed.lead for seed in bursts.seeds) else set()
+    if not strict:
+        bursts.lend(speakers, matches.statistics.records)
+    weigh_turns(matches.candidates, speakers, matches.terms)
 
 
 def _follow_links(workspace: Workspace, selection: Selection, candidates: Candidates) -> None:

@@ -53,9 +53,7 @@ def weigh_turns(candidates: Candidates, speakers: Collection[str], terms: frozen
 
 def notes_among_turns(ranked: list[Candidate]) -> list[Candidate]:
     """Give the notes that match fairly well every other place, from the first, if not a better."""
-    if not any(candidate.card.state == State.TURN for candidate in ranked):
-        return ranked
-    least = _NOTEWORTHY * max(c.text + c.vector for c in ranked)
+    least = _NOTEWORTHY * max((c.text + c.vector for c in ranked), default=0)
     current = (c for c in ranked if c.card.state != State.TURN and not c.card.successor)
     notes = [c for c in current if max(c.text + c.vector, c.link) >= least]
     places = {candidate: float(place) for place, candidate in enumerate(ranked)}
