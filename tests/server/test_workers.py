@@ -84,6 +84,13 @@ def test_writes_errors_and_working_memory_are_those_of_one_server(served):
         memory.get("nothing")
 
 
+def test_erasing_a_user_empties_their_working_memory(served):
+    ann = served[1].for_user("ann")
+    ann.hold("Her address")
+    ann.erase()
+    assert not ann.held()
+
+
 def test_a_dead_worker_fails_only_its_own_call(served):
     _, memory = served
     with pytest.raises(errors.SourceUnavailable, match="worker"):

@@ -65,7 +65,11 @@ def _secrets(records: Sequence[MemoryRecord]) -> Iterator[Finding]:
 
 def _unreadable(status: StatusResult | None) -> Iterator[Finding]:
     for warning in status.warnings if status else ():
-        yield Finding(kind=Problem.UNREADABLE, reason=warning, advice="Fix or remove it by hand.")
+        yield Finding(
+            kind=Problem.UNREADABLE,
+            reason=warning,
+            advice="This is outside the records, so mend it by hand.",
+        )
 
 
 def _dangling_links(memory: Memory, records: Sequence[MemoryRecord]) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ import pytest
 from memory_protocol import Memory
 
 expect = pytest.importorskip("playwright.sync_api").expect
+pytestmark = pytest.mark.full
 
 
 def press(page, name):
@@ -91,6 +92,17 @@ def test_context_is_exactly_what_a_prompt_gets(visit, memory):
     shown = visit("context?q=deploy&budget=400").get_by_label("The text").text_content()
     assert "Monday" in shown
     assert shown == str(memory.context("deploy", token_budget=400))
+
+
+def test_each_earlier_version_is_shown_beside_the_next(visit, memory, clock):
+    writer = Memory(memory.provider, memory.caller, undoable=True)
+    for city in ("Oslo", "Bergen", "Tromsø"):
+        clock.advance(days=1)
+        writer.put("city", f"Lives in {city}.", type="user")
+    versions = visit("record?id=city").get_by_label("Earlier versions")
+    expect(versions.locator("summary")).to_have_count(2)
+    versions.locator("summary").last.press("Enter")
+    expect(versions.locator("del, ins")).to_have_text(["Oslo", "Bergen"])
 
 
 class TestWithMounts:

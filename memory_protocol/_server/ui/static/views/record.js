@@ -1,9 +1,10 @@
 import { action, tell, tellWithUndo, undoButton } from "../actions.js";
 import { call, can, canUndo, find, may } from "../api.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { counted, excerpt, moment, nameOf } from "../format.js";
 import { badges, empty, facts, heading, idLink, prose } from "../parts.js";
 import { go, href, refresh } from "../route.js";
+import { comparison } from "./compare.js";
 import { danglingLink, readLinks } from "./links.js";
 import { strength } from "./strength.js";
 
@@ -13,10 +14,11 @@ export async function record({ id: asked, link }, signal) {
   const name = link ?? asked ?? "";
   const found = name && (await find(name, signal, Boolean(link)));
   const id = found ? found.id : name;
-  const [changes, links, explained] = await Promise.all([
+  const [changes, links, explained, history] = await Promise.all([
     id && can("history") ? call("list_changes", { id, limit: 10 }, signal).then((r) => r.changes) : [],
     found && can("links") && readLinks(id, signal),
     found && can("cognition") && call("explain", { id }, signal),
+    found && can("time") && call("list_versions", { id }, signal),
   ]);
   if (!found) return missing(name, changes[0]);
   return [
@@ -30,6 +32,7 @@ export async function record({ id: asked, link }, signal) {
     h("div", { class: "columns" },
       h("div", {},
         h("article", { class: "card" }, badges(found), prose(found)),
+        history && earlierVersions(history),
         explained && strength(explained)),
       h("aside", {}, details(found), links && neighbours(id, links.links), changeList(changes))),
   ];
@@ -95,6 +98,18 @@ function neighbours(id, links) {
       h("h2", {}, "Links"),
       h("a", { class: "figure", href: href("links", { id }) }, "Show as a graph")),
     facts([["To", out.length > 0 && out], ["From", back.length > 0 && back]]));
+}
+
+function earlierVersions({ versions, next_page_token: more }) {
+  const version = (old, index) => {
+    const compared = h("div");
+    const ontoggle = () => fill(compared, comparison("Then", old, "Next", versions[index]));
+    return h("li", {}, h("details", { ontoggle }, h("summary", {}, moment(old.updated_at)), compared));
+  };
+  return versions.length > 1 && h("section", { class: "card versions", "aria-label": "Earlier versions" },
+    h("h2", {}, "Earlier versions"),
+    h("ul", {}, versions.slice(1).map(version)),
+    more && h("p", { class: "quiet" }, "There are older ones: ", h("code", {}, "memp history"), " has them all."));
 }
 
 const changeList = (changes) =>

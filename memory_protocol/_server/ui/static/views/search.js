@@ -94,7 +94,7 @@ function why(score, query) {
   return h("ul", { class: "why", "aria-label": "Why it was chosen" },
     h("li", { class: "total" }, "Score ", h("b", {}, decimal(score.total))),
     byLink
-      ? added(score.link, "linked with ", idLink(score.via))
+      ? added(score.link, "reached through ", idLink(score.via))
       : [
           added(score.text, words.length > 0 ? ["matches", words] : "related words"),
           added(score.vector, "close in meaning"),
