@@ -36,6 +36,7 @@ nav:
       - guides/mounts.md
       - guides/cognition.md
       - guides/history.md
+      - guides/context.md
       - guides/langgraph.md
       - guides/grpc.md
       - guides/http.md

@@ -23,7 +23,7 @@ class ContextRequest(RecallRequest):
     _extended: ClassVar = {
         name: extension
         for name, extension in RecallRequest._extended.items()
-        if name not in ("query", "strict", "explain")
+        if name not in ("query", "strict", "explain", "limit")
     }
 
 

@@ -122,7 +122,7 @@ class Score:
     changed_by: str = ""
     """A later record that seems to change this one. It is a guess, and they are ranked together."""
     significance: float = 0.0
-    """With `strict`: how far the match stands above chance. 1 is just enough to be returned."""
+    """With `strict`: how far the match stands above chance. Unless one reaches 1, none returns."""
 
 
 @dataclass(frozen=True, kw_only=True)

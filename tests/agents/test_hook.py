@@ -23,7 +23,7 @@ def context(reply):
 
 
 def ids(reply):
-    return re.findall(r"^\[(\S+) \d{4}-", context(reply), re.MULTILINE)
+    return re.findall(r"^\[(\S+) (?:by )?\d{4}-", context(reply), re.MULTILINE)
 
 
 @pytest.fixture

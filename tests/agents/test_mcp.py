@@ -135,7 +135,7 @@ def test_a_close_match_is_offered_and_a_new_value_is_saved(agent, store):
     offer = agent("remember", text=FACT.replace("two", "three"), type="project", id="newer")
     assert (ids(offer), store.get("site-roadmap").superseded_by) == (["site-roadmap"], "")
     agent("supersede", id="site-roadmap", by="newer")
-    assert ids(agent("search", query="deploy approvals")) == ["newer", "site-roadmap"]
+    assert ids(agent("search", query="deploy approvals")) == ["newer"]
     assert "Saved" in agent("remember", text=FACT, type="feedback")
     assert "Saved" in agent("remember", text=FACT, type="feedback", allow_duplicate=True)
 

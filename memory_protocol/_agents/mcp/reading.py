@@ -14,7 +14,7 @@ _NOTHING = "No notes match."
 
 def search(door: Door, asked: Search) -> str:
     query = asked.query.strip()
-    filters = asked.model_dump(include={"types", "scopes", "tags"})
+    filters = asked.model_dump(include={"types", "scopes", "tags", "as_of"})
     if asked.names_only and (not query or Extension.SEARCH in door.extensions):
         found = door.memory.recall(query, token_budget=_TOKENS_BEHIND_NAMES, **filters)
         return named(found, asked.token_budget) or _NOTHING

@@ -1,107 +1,87 @@
 """The `context` operation, over anything that can Recall."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
+from math import inf
 
-from memory_protocol._engine.context.filling import fill
-from memory_protocol._engine.context.gathering import (
-    Recall,
-    answered_there,
-    as_recall,
-    best_matches,
-    ranked_here,
-)
+from memory_protocol._engine.context.filling import Filler
+from memory_protocol._engine.context.gathering import matching, standing
 from memory_protocol._engine.context.page import Page, mark_of, pointer_mark
+from memory_protocol._engine.context.tiers import tiers_of
+from memory_protocol._engine.recall.changes import asks_about_past
 from memory_protocol._protocol.provider import MemoryProvider
-from memory_protocol.model import (
-    ContextRequest,
-    ContextResult,
-    Extension,
-    LeftOut,
-    MemoryRecord,
-    RecallResult,
-)
+from memory_protocol.model import ContextRequest, ContextResult, LeftOut, MemoryRecord, RecallResult
 from memory_protocol.rules._tokens import TokenCounter, count_tokens
 
 MIN_BUDGET = 100
 """Room for the frame and one short record."""
-_WHOLE_SHARE = 0.4
+_WHOLE_SHARE, _STRICT_WHOLE_SHARE = 0.6, 0.3
 """A note that would take more of the budget than this is cut into passages."""
-_MOST_POINTERS = 10
-_POINTER_SHARE = 1 / 12
-_ATTEMPTS = 3
+_POINTER_TOKENS, _STRICT_POINTER_TOKENS = 50, 90
 
 
 def compose(
     provider: MemoryProvider, request: ContextRequest, count: TokenCounter = count_tokens
 ) -> ContextResult:
-    capabilities = provider.get_capabilities()
-    budget = request.token_budget or capabilities.default_token_budget
-    seen = frozenset(request.seen)
-    if not request.query.strip():
-        found = _standing(provider.recall, request, budget, count)
-    elif Extension.SEARCH in capabilities.extensions:
-        found = best_matches(provider.recall, request, budget, _WHOLE_SHARE * budget, seen)
-    elif Extension.QUERY in capabilities.extensions:
-        found = answered_there(provider.recall, request)
+    budget = request.token_budget or provider.get_capabilities().default_token_budget
+    if request.query.strip():
+        long = budget * (_STRICT_WHOLE_SHARE if request.strict else _WHOLE_SHARE)
+        found = matching(provider, request, budget, long)
     else:
-        found = ranked_here(provider.recall, request)
-    return _within(budget, partial(_written, found, request.query, seen, count))
+        long, found = inf, standing(provider, request, budget, count)
+    room = budget
+    # A host's own counter may make more of a whole text than of its parts.
+    while (result := _written(Page(room, count), request, found, long)).tokens > budget:
+        room = max(room - (result.tokens - budget), room * 4 // 5)
+    return result
 
 
 def listed(records: Iterable[MemoryRecord], budget: int) -> str:
     """These records in their order, as far as they fit."""
-    found = RecallResult(records=tuple(records))
-    return _written(found, "", frozenset(), count_tokens, budget).text
+    records = list(records)
+    filler = Filler(page := Page(budget), "", (), strict=False)
+    filler.show(records, inf)
+    filler.point_to(records, inf)
+    if records and not page.shows(records[0].id):
+        filler.show_some_of(records[0])
+    return page.result(records, len(records)).text
 
 
 def named(found: RecallResult, budget: int) -> str:
     """As many pointers as fit, and no note's text."""
-    page = Page(budget)
-    _point(page, [*found.records, *found.left_out])
-    return page.result((), len(found.records) + found.left_out_count, say_more=True).text
-
-
-def _within(budget: int, write: Callable[[int], ContextResult]) -> ContextResult:
-    """A host's own counter may make more of a whole text than of its parts."""
-    room = budget
-    while (result := write(room)).tokens > budget:
-        room -= result.tokens - budget
-    return result
-
-
-def _standing(
-    recall: Recall, request: ContextRequest, budget: int, count: TokenCounter
-) -> RecallResult:
-    """With no query, Recall shares its budget among types, so it is asked for just what fits."""
-    asked = budget * 7 // 8
-    for _ in range(_ATTEMPTS):
-        found = recall(as_recall(request, token_budget=max(asked, 1), strict=False, explain=False))
-        page = Page(budget - int(budget * _POINTER_SHARE) * bool(found.left_out_count), count)
-        if (fitting := sum(r.tokens for r in found.records if page.add(r))) == found.tokens:
-            break
-        asked = fitting * 19 // 20
-    return found
+    Filler(page := Page(budget), "", (), strict=False).point_to(found.records + found.left_out, inf)
+    return page.result((), len(found.records) + found.left_out_count).text
 
 
 def _written(
-    found: RecallResult, query: str, seen: frozenset[str], count: TokenCounter, budget: int
+    page: Page, request: ContextRequest, found: RecallResult, long: float
 ) -> ContextResult:
-    records = [r for r in found.records if not seen or mark_of(r) not in seen]
-    page = Page(budget, count)
-    long = _WHOLE_SHARE * budget
-    if query.strip():
-        fill(page, records, query, long, seen)
-    for record in records:
-        if record.id not in page or record.tokens > long:
-            page.add(record)
-    others: list[MemoryRecord | LeftOut] = [*records, *found.left_out]
-    fresh = (n for n in others if n.id not in page and pointer_mark(n.id) not in seen)
-    _point(page, [*fresh][:_MOST_POINTERS])
-    matches = len(records) + found.left_out_count
-    return page.result([record.id for record in records], matches, say_more=True)
+    query, seen = request.query.strip(), frozenset(request.seen)
+    current = _current(found.records, query)
+    allowed = current[: request.limit or None]
+    fresh = [record for record in allowed if not seen or mark_of(record) not in seen]
+    matches = len(current) - len(allowed) + len(fresh) + found.left_out_count
+    filler = Filler(page, query, seen, strict=bool(query and request.strict))
+    if query and request.strict:
+        shown, significant, worth_naming = tiers_of(found.records, allowed)
+        filler.show([record for record in shown if record in fresh], long)
+        if any(pointer_mark(record.id) not in seen for record in significant):
+            filler.point_to([*significant, *worth_naming], _STRICT_POINTER_TOKENS)
+        return page.result(fresh, matches, say_more=False)
+    for note in found.archived:
+        page.add_pointer(note, "archived")
+    filler.show(fresh, long)
+    others: list[MemoryRecord | LeftOut] = [*fresh, *(() if request.limit else found.left_out)]
+    if query:
+        filler.point_to(others, _POINTER_TOKENS)
+    elif fresh or not allowed:
+        filler.point_to(others, inf)
+    return page.result(fresh, matches)
 
 
-def _point(page: Page, notes: Sequence[MemoryRecord | LeftOut]) -> None:
-    for note in notes:
-        page.add_pointer(note)
+def _current(records: Sequence[MemoryRecord], query: str) -> Sequence[MemoryRecord]:
+    """A superseded note gives way to its successor, unless the question is about the past."""
+    ids = {record.id for record in records}
+    current = [record for record in records if record.superseded_by not in ids]
+    if len(current) == len(records) or not current or asks_about_past(query):
+        return records
+    return current

@@ -1,70 +1,99 @@
 """Gets the records that a text is made from, with nothing but Recall."""
 
-from collections.abc import Callable, Collection
-from dataclasses import fields, replace
+from collections.abc import Collection
+from dataclasses import fields
 from typing import Any
 
-from memory_protocol._engine.context.page import mark_of
-from memory_protocol._engine.context.scoring import likeliest, scores
-from memory_protocol.model import ContextRequest, RecallRequest, RecallResult
-from memory_protocol.rules._derive import amended
-from memory_protocol.rules._terms import query_terms
-
-Recall = Callable[[RecallRequest], RecallResult]
+from memory_protocol._engine.context.page import Page, mark_of
+from memory_protocol._protocol.provider import MemoryProvider
+from memory_protocol.model import (
+    ContextRequest,
+    Extension,
+    MemoryRecord,
+    RecallRequest,
+    RecallResult,
+)
+from memory_protocol.rules._tokens import TokenCounter
 
 _BEST_FEW = 8
 """So many records are read whatever their size."""
 _ATTEMPTS = 3
 _MOST_TOKENS = 1 << 20
-_MOST_RANKED_HERE = 400
+_POINTER_SHARE = 1 / 12
 _RECALL_FIELDS = tuple(field.name for field in fields(RecallRequest))
 
 
-def as_recall(request: ContextRequest, **changes: Any) -> RecallRequest:
-    given = vars(request)
-    return RecallRequest(**{name: given[name] for name in _RECALL_FIELDS} | changes)
-
-
-def best_matches(
-    recall: Recall, request: ContextRequest, budget: int, long: float, seen: Collection[str]
+def standing(
+    provider: MemoryProvider, request: ContextRequest, budget: int, count: TokenCounter
 ) -> RecallResult:
-    """Enough unseen records to fill `budget`, and the best few even if over `long` tokens."""
-    asked = budget + budget // 8
+    """With no query, Recall shares its budget among types, so it is asked for just what fits."""
+    asked = budget * 7 // 8
     for _ in range(_ATTEMPTS):
-        result = recall(as_recall(request, token_budget=asked, explain=True))
-        passed_over = [note.tokens for note in result.left_out[:_BEST_FEW]]
-        known = sum(r.tokens for r in result.records if mark_of(r) in seen) if seen else 0
-        is_first = asked < 2 * budget
+        found = _recall(provider, request, query="", token_budget=max(asked, 1))
+        page = Page(budget - int(budget * _POINTER_SHARE) * bool(found.left_out_count), count)
+        if (fitting := sum(r.tokens for r in found.records if page.add(r))) == found.tokens:
+            break
+        asked = fitting * 19 // 20
+    return found
+
+
+def matching(
+    provider: MemoryProvider, request: ContextRequest, budget: int, long: float
+) -> RecallResult:
+    """Enough records to fill `budget`, and the best few even if they are over `long` tokens."""
+    offered = provider.get_capabilities().extensions
+    if Extension.SEARCH in offered:
+        found = _searched(provider, request, budget, long, frozenset(request.seen))
+    elif Extension.QUERY in offered:
+        found = _recall(provider, request, token_budget=_MOST_TOKENS)
+    else:
+        return _ranked_here(
+            _recall(provider, request, query="", token_budget=_MOST_TOKENS), request
+        )
+    if request.strict and found.records and not any(map(_is_judged, found.records)):
+        return _ranked_here(found, request)
+    return found
+
+
+def _ranked_here(found: RecallResult, request: ContextRequest) -> RecallResult:
+    from memory_protocol._engine.context.ranking import ranked
+
+    return RecallResult(records=ranked(found.records, request.query, request.strict))
+
+
+def _searched(
+    provider: MemoryProvider,
+    request: ContextRequest,
+    budget: int,
+    long: float,
+    seen: Collection[str],
+) -> RecallResult:
+    """One Recall does for short records. A second reaches those that the first passed over."""
+    # Pointers are small, so a strict text names more records than its budget would hold.
+    asked = min(budget * 4 if request.strict else budget + budget // 8, max(budget, _MOST_TOKENS))
+    for attempt in range(_ATTEMPTS):
+        found = _recall(provider, request, token_budget=asked, strict=request.strict, explain=True)
+        passed_over = [note.tokens for note in found.left_out[:_BEST_FEW]]
+        known = sum(r.tokens for r in found.records if mark_of(r) in seen) if seen else 0
         if not passed_over or asked >= _MOST_TOKENS:
             break
-        if is_first and (max(passed_over) > long or len(result.records) < _BEST_FEW):
-            asked = max(2 * budget, result.tokens + sum(passed_over))
-        elif known and result.tokens - known < budget:
+        if not attempt and (max(passed_over) > long or len(found.records) < _BEST_FEW):
+            asked = max(asked, found.tokens + sum(passed_over))
+        elif known and found.tokens - known < budget:
             asked *= 4
         else:
             break
-        asked = min(asked, max(budget, _MOST_TOKENS))
-    return result
+        asked = min(asked, _MOST_TOKENS)
+    return found
 
 
-def answered_there(recall: Recall, request: ContextRequest) -> RecallResult:
-    """For a provider that takes a query and no more. It may return what does not match at all."""
-    found = recall(as_recall(request, strict=False, explain=False, token_budget=_MOST_TOKENS))
-    if not request.strict:
-        return found
-    sharing_words = {record.id for record in ranked_here(lambda _: found, request).records}
-    return RecallResult(records=tuple(r for r in found.records if r.id in sharing_words))
+def _is_judged(record: MemoryRecord) -> bool:
+    """Not every provider says how significant a match is."""
+    return bool(record.score and record.score.significance)
 
 
-def ranked_here(recall: Recall, request: ContextRequest) -> RecallResult:
-    """For a provider that cannot search: what it recalls with no query, ranked by shared words."""
-    everything = as_recall(
-        request, query="", strict=False, explain=False, token_budget=_MOST_TOKENS
-    )
-    records, terms = recall(everything).records, query_terms(request.query)
-    texts = [f"{record.title} {record.summary}\n{record.content}" for record in records]
-    places = likeliest(texts, terms, _MOST_RANKED_HERE)
-    found = scores([texts[place] for place in places], dict.fromkeys(terms, 1.0))
-    ranked = sorted(zip(found, places, strict=True), key=lambda pair: -pair[0])
-    matches = (amended(records[n], relevance_score=s / ranked[0][0]) for s, n in ranked if s)
-    return replace(RecallResult(), records=tuple(matches))
+def _recall(provider: MemoryProvider, request: ContextRequest, **changes: Any) -> RecallResult:
+    """With the request's filters. Its `limit` is left to the page, as not every provider has it."""
+    given = {name: getattr(request, name) for name in _RECALL_FIELDS}
+    plain: dict[str, Any] = {"strict": False, "explain": False, "limit": 0}
+    return provider.recall(RecallRequest(**given | plain | changes))

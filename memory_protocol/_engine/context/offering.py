@@ -1,5 +1,7 @@
 """Every provider has `context`: where it does not answer for itself, Recall stands in."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any

@@ -1,25 +1,32 @@
 """A page takes notes, passages and pointers for as long as its text keeps to a budget."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from itertools import takewhile
+from operator import eq
+from typing import TYPE_CHECKING
 
 from memory_protocol._engine.context import frame
-from memory_protocol._engine.context.passages import Passage
 from memory_protocol.model import LeftOut, MemoryRecord
 from memory_protocol.model._context import ContextNote, ContextResult, Extent
 from memory_protocol.rules._derive import digest
 from memory_protocol.rules._tokens import TokenCounter, count_tokens
 
+if TYPE_CHECKING:
+    from memory_protocol._engine.context.passages import Passage
+
 _IN_PART = "in part: open by id for all"
 
 
-@dataclass
 class _Entry:
-    record: MemoryRecord
-    tokens: float = 0
-    text: str = ""
-    """Set when the note is there whole."""
-    passages: list[Passage] = field(default_factory=list)
+    """A note on the page: its whole `text`, or else some `passages`."""
+
+    def __init__(self, record: MemoryRecord) -> None:
+        self.record = record
+        self.tokens = 0.0
+        self.text = ""
+        self.passages: list[Passage] = []
 
 
 def mark_of(record: MemoryRecord, passage: Passage | None = None) -> str:
@@ -43,13 +50,13 @@ class Page:
         self._entries: dict[str, _Entry] = {}
         self._pointers: dict[str, str] = {}
 
-    def __contains__(self, id: str) -> bool:
-        return id in self._entries or id in self._pointers
+    def shows(self, id: str) -> bool:
+        return id in self._entries
 
     def add(self, record: MemoryRecord) -> bool:
         """The whole note, in place of any passages of it."""
         entry = self._entries.get(record.id) or _Entry(record)
-        if len(record.content) > 16 * (self.room + entry.tokens):  # Spares reading a huge one.
+        if record.tokens > 2 * (self.room + entry.tokens):  # Spares reading a huge one.
             return False
         text = frame.header(record) + frame.lines(record.content)
         if taken := self._take(entry, self._cost(text) - entry.tokens):
@@ -58,25 +65,30 @@ class Page:
 
     def add_passage(self, record: MemoryRecord, passage: Passage) -> bool:
         entry = self._entries.get(record.id) or _Entry(record)
-        known = {heading for other in entry.passages for heading in other.headings}
-        text = "".join(frame.lines(h) for h in passage.headings if h not in known)
+        shared = max((_shared(passage, other) for other in entry.passages), default=0)
+        text = "".join(map(frame.lines, passage.headings[shared:]))
         text += frame.lines(passage.text) + frame.GAP
         opening = "" if entry.passages else frame.header(record, _IN_PART) + "\n"
         if taken := self._take(entry, self._cost(opening + text)):
             entry.passages.append(passage)
         return taken
 
-    def add_pointer(self, note: MemoryRecord | LeftOut, *remarks: str) -> bool:
-        line = frame.pointer(note, *remarks)
+    def add_pointer(self, note: MemoryRecord | LeftOut, *remarks: str, terse: bool = False) -> bool:
+        """If `terse`, only the first pointer has a title beside an id that tells enough."""
+        if note.id in self._pointers:
+            return True
+        line = frame.pointer(note, *remarks, terse=terse and bool(self._pointers))
         cost = self._cost(line if self._pointers else frame.POINTERS + line)
         if taken := cost <= self.room:
             self._pointers[note.id] = line
             self.room -= cost
         return taken
 
-    def result(self, order: Sequence[str], matches: int, *, say_more: bool) -> ContextResult:
-        """The notes in the `order` of their ids, then the pointers; `matches` is all there were."""
-        entries = [self._entries[id] for id in order if id in self._entries]
+    def result(
+        self, order: Sequence[MemoryRecord], matches: int, *, say_more: bool = True
+    ) -> ContextResult:
+        """The notes in this `order`, then the pointers. `matches` is how many there were in all."""
+        entries = [self._entries[record.id] for record in order if record.id in self._entries]
         parts = [frame.NOTES, *map(_text, entries)] if entries else []
         if self._pointers:
             parts += frame.POINTERS, *self._pointers.values()
@@ -102,6 +114,7 @@ class Page:
         self.room -= cost
         entry.tokens += tokens
         self._entries[entry.record.id] = entry
+        self._pointers.pop(entry.record.id, None)
         return True
 
 
@@ -109,14 +122,19 @@ def _text(entry: _Entry) -> str:
     if entry.text:
         return entry.text
     parts = [frame.header(entry.record, _IN_PART).rstrip() + "\n"]
-    before = Passage(-1, (), "")
+    before = None
     for passage in sorted(entry.passages):
-        if before.text and passage.place > before.place + 1:
+        if before and passage.place > before.place + 1:
             parts.append(frame.GAP)
-        parts += (frame.lines(h) for h in passage.headings if h not in before.headings)
+        parts += map(frame.lines, passage.headings[_shared(passage, before) if before else 0 :])
         parts.append(frame.lines(passage.text))
         before = passage
     return "".join(parts)
+
+
+def _shared(one: Passage, other: Passage) -> int:
+    """How many headings, from the outermost, the two stand under together."""
+    return len([*takewhile(bool, map(eq, one.headings, other.headings))])
 
 
 def _marks(entries: Sequence[_Entry]) -> Iterator[str]:

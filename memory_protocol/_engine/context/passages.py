@@ -8,7 +8,6 @@ _HEADING = re.compile(r"(#{1,6})[ \t]+\S")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*$")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _TABLE_RULE = re.compile(r"[\s|:]*-[\s|:-]*$")
-_ANCHOR = re.compile(r"<a [^<>]*></a>")
 # From the best place to cut to the worst. Each keeps what it cuts at.
 _SEAMS = (
     re.compile(r"(?<=\n)"),
@@ -16,6 +15,8 @@ _SEAMS = (
     re.compile(r"(?<=[^\S\n])"),
 )
 _HEADING_CHARACTERS = 200
+_PARAGRAPH_FACTOR = 3
+"""A paragraph stays whole up to this many times the usual size."""
 
 
 class Passage(NamedTuple):
@@ -79,7 +80,7 @@ def _blocks(content: str) -> Iterator[_Block]:
 def _heading(line: str, before: list[str]) -> tuple[int, str]:
     """The level and text of the heading that `line` is or underlines. Level 0 is none."""
     if marks := _HEADING.match(line):
-        level, text = len(marks[1]), _ANCHOR.sub("", line).strip()
+        level, text = len(marks[1]), line.strip()
     elif len(before) == 1 and _UNDERLINE.match(line):
         level = 1 if line[0] == "=" else 2
         text = f"{'#' * level} {before[0].strip()}"
@@ -91,7 +92,7 @@ def _heading(line: str, before: list[str]) -> tuple[int, str]:
 def _cut(lines: list[str], usual: int, most: int) -> Iterable[str]:
     """Each piece of a table repeats its head, and each piece of code is fenced."""
     text, head, foot = "".join(lines), "", ""
-    if (size := _size(text)) <= usual:
+    if (size := _size(text)) <= min(_PARAGRAPH_FACTOR * usual, max(most, usual)):
         return [text]
     if fence := _FENCE.match(lines[0]):
         head, foot = lines[0], f"{fence[1]}\n"

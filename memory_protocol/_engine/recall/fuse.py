@@ -73,7 +73,7 @@ def matches_for(workspace: Workspace, selection: Selection, request: RecallReque
         cosines = nearest and {
             card.key: cosine for card, cosine in zip(nearest.cards, nearest.cosines, strict=True)
         }
-        keep_strong(candidates, emphasis, statistics, cosines)
+        keep_strong(candidates, query, emphasis, statistics, cosines)
     elif names_only_a_time:
         for card in dated:
             candidates.of(card)

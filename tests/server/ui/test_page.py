@@ -34,6 +34,12 @@ def test_search_shows_the_spending_the_reasons_and_what_was_left_out(visit, memo
     assert part / whole == pytest.approx(tokens / 50, abs=0.01)
 
 
+def test_search_shows_the_very_text_that_a_model_is_given(visit, memory):
+    given = visit("search?q=deploying&budget=300").get_by_label("What a model is given")
+    given.locator("summary").click()
+    assert given.locator("pre").inner_text() == memory.context("deploying", token_budget=300).text
+
+
 def test_a_slow_answer_never_replaces_a_newer_one(visit):
     page, held = visit("search?q=monday"), []
     page.route("**/v1/recall", lambda route: held.append(route), times=1)

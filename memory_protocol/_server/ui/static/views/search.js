@@ -25,8 +25,10 @@ export async function search(params, signal) {
   async function load({ q = "", budget, type }, signal) {
     const token_budget = Number(budget) || usual;
     const request = { query: q, token_budget, types: type ? [type] : [], explain: can("search") };
-    const [result, words] = await Promise.all([call("recall", request, signal), ask("words", { text: q }, signal)]);
-    return outcome(result, token_budget, q.trim() && words, type);
+    const [result, words, said] = await Promise.all([
+      call("recall", request, signal), ask("words", { text: q }, signal), call("context", request, signal),
+    ]);
+    return [said.text && modelsView(said), outcome(result, token_budget, q.trim() && words, type)];
   }
   return [
     top("Search", "What an agent would recall within a budget, and why."),
@@ -35,6 +37,11 @@ export async function search(params, signal) {
 }
 
 /** `query` holds each typed word with its terms. */
+const modelsView = ({ text, tokens }) =>
+  h("details", { "aria-label": "What a model is given" },
+    h("summary", {}, `What a model is given: ${counted(tokens, "token")}`),
+    h("pre", { class: "card", dir: "auto" }, text));
+
 function outcome(result, budget, query, type) {
   const { records, left_out_count: over } = result;
   if (records.length + over === 0) {
