@@ -7,9 +7,9 @@ from memory_protocol._engine.context.filling import Filler
 from memory_protocol._engine.context.gathering import matching, standing
 from memory_protocol._engine.context.page import Page, mark_of, pointer_mark
 from memory_protocol._engine.context.tiers import tiers_of
-from memory_protocol._engine.recall.changes import asks_about_past
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol.model import ContextRequest, ContextResult, LeftOut, MemoryRecord, RecallResult
+from memory_protocol.rules._changes import Wording
 from memory_protocol.rules._tokens import TokenCounter, count_tokens
 
 MIN_BUDGET = 100
@@ -82,6 +82,6 @@ def _current(records: Sequence[MemoryRecord], query: str) -> Sequence[MemoryReco
     """A superseded note gives way to its successor, unless the question is about the past."""
     ids = {record.id for record in records}
     current = [record for record in records if record.superseded_by not in ids]
-    if len(current) == len(records) or not current or asks_about_past(query):
+    if len(current) == len(records) or not current or Wording(query).asks_about_past:
         return records
     return current
