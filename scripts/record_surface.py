@@ -43,6 +43,23 @@ def surface() -> set[str]:
     }
 
 
+def broken() -> list[str]:
+    """The recorded promises that no longer hold. To require less than before breaks none."""
+    now = surface()
+    needs = {what: set(ast.literal_eval(names)) for what, names in map(requirement, now) if names}
+    return sorted(
+        line
+        for line in recorded() - now
+        for what, names in [requirement(line)]
+        if not (what in needs and names and needs[what] <= set(ast.literal_eval(names)))
+    )
+
+
+def requirement(line: str) -> tuple[str, str]:
+    what, _, names = line.partition(" requires exactly ")
+    return what, names
+
+
 def python_surface() -> Iterator[str]:
     described = set()
     for module in map(import_module, sorted(MODULES, key=lambda name: -len(name))):

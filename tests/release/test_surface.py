@@ -14,7 +14,7 @@ def script():
 
 
 def test_every_recorded_promise_still_holds(script):
-    assert not sorted(script["recorded"]() - script["surface"]())
+    assert not script["broken"]()
 
 
 def test_nothing_became_public_unrecorded(script):
@@ -24,4 +24,10 @@ def test_nothing_became_public_unrecorded(script):
 
 def test_a_changed_signature_is_noticed(script, monkeypatch):
     monkeypatch.setattr(Memory, "delete", lambda self, record_id: None)
-    assert "memory_protocol.Memory.delete(id at 0)" in script["recorded"]() - script["surface"]()
+    monkeypatch.setattr(Memory, "get", lambda self, id, as_link: None)
+    monkeypatch.delattr(Memory.__base__, "reinforce")
+    assert {
+        "memory_protocol.Memory.delete(id at 0)",
+        "memory_protocol.Memory.get() requires exactly ['id']",
+        "memory_protocol.Memory.reinforce is called",
+    } <= set(script["broken"]())
