@@ -16,12 +16,14 @@ COMMONNESS = [1 / rank for rank in range(1, len(WORDS) + 1)]
 NOW = datetime(2026, 3, 18, tzinfo=UTC)
 
 
-@pytest.fixture(params=["sqlite", "sqlite without numpy", "files", "postgresql"])
+@pytest.fixture(params=["sqlite", "sqlite, pruning", "sqlite without numpy", "files", "postgresql"])
 def store(request, tmp_path, monkeypatch):
     if request.param == "sqlite without numpy":
         monkeypatch.setattr("memory_providers._sqlite.scoring._has_numpy", lambda: False)
-    elif request.param == "sqlite":
+    elif request.param.startswith("sqlite"):
         pytest.importorskip("numpy")
+    if request.param == "sqlite, pruning":
+        monkeypatch.setattr("memory_providers._sqlite.arrays.FEWEST_PRUNED", 0)
     if request.param == "postgresql":
         opened = PostgresStore(request.getfixturevalue("url"))
     else:

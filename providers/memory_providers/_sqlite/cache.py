@@ -15,7 +15,8 @@ _K = TypeVar("_K", bound=Hashable)
 _V = TypeVar("_V")
 _MEGABYTE = 1 << 20
 MOST_CELL_BYTES = 512 * _MEGABYTE
-_BYTES_A_TERM, _BYTES_A_CARD, _BYTES_A_LIST = 100, 1000, 400
+# A list is reckoned dear, so that many small tenants take far less than one large one may.
+_BYTES_A_TERM, _BYTES_A_CARD, _BYTES_A_LIST = 100, 1000, 2000
 
 
 class Bounded(Generic[_K, _V]):
@@ -181,7 +182,7 @@ class Cache:
 
     def _forget_all(self) -> None:
         self._forget_entries()
-        self._postings = Bounded[tuple[int, int, str], bytes](64 * _MEGABYTE)
+        self._postings = Bounded[tuple[int, int, str], bytes](160 * _MEGABYTE)
         self.cells = Bounded[tuple[str, int], Any](MOST_CELL_BYTES)
         """Parts of the vector index, by the id of a cell. They never change."""
 

@@ -8,7 +8,7 @@ import sys
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from sqlite3 import Connection, DatabaseError
 from struct import Struct
 
@@ -24,6 +24,10 @@ Placed = tuple[int, int, Card]
 """An entry's id, its shelf and its card."""
 Lists = defaultdict[int, defaultdict[str, bytearray]]
 """Postings by shelf and term."""
+Runs = Mapping[str, Sequence[bytes]]
+"""Each term's postings, in runs that are each in order and not empty."""
+Best = Callable[[int, set[int] | None], dict[int, float]]
+"""The scores of the best so many entries, of all or of those given, with any that tie."""
 
 
 def new_lists() -> Lists:

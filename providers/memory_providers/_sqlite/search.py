@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from heapq import merge
 from itertools import islice
 from sqlite3 import Connection
@@ -9,13 +10,12 @@ from sqlite3 import Connection
 from memory_protocol.model import MemoryType
 from memory_protocol.store import Card, Selection, TermStatistics, TextMatches
 from memory_providers._sqlite.cache import Cache
-from memory_providers._sqlite.postings import POSTING
-from memory_providers._sqlite.scoring import Best, scored
+from memory_providers._sqlite.postings import POSTING, Best, columns
+from memory_providers._sqlite.scoring import scored
 from memory_providers._sqlite.sql import IN_JSON, Query, select
 
 _NO_LIMIT = 1 << 40
-# If a filter passes too few of this many times the limit, it is quicker to list what it passes.
-_WIDENINGS = (1, 4, 16)
+_IDS_A_CARD = 16  # Listing this many ids costs as much as reading one card.
 _OF_ANY_RECALL = ("audiences", "states", "live_at", "limit")
 
 Found = tuple[int, float, Card]
@@ -32,7 +32,6 @@ class Search:
         self.limit = _NO_LIMIT if selection.limit is None else selection.limit
         self.shelves = cache.shelves(connection, selection)
         self._records = sum(shelf.records for shelf in self.shelves)
-        self._admitted: set[int] | None = None
 
     def text(self, terms: Mapping[str, float]) -> TextMatches:
         sources = [
@@ -40,43 +39,44 @@ class Search:
             for shelf in self.shelves
             for source in self.cache.lists(self.connection, shelf.id, shelf.revision, list(terms))
         ]
-        postings = {term: b"".join([s[term] for s in sources if s.get(term)]) for term in terms}
-        frequencies = {term: len(data) // POSTING.size for term, data in postings.items() if data}
+        postings = {term: [bytes(s[term]) for s in sources if s.get(term)] for term in terms}
+        frequencies = {
+            term: sum(map(len, runs)) // POSTING.size for term, runs in postings.items() if runs
+        }
         length = sum(shelf.length for shelf in self.shelves)
         statistics = TermStatistics(self._records, length, frequencies, terms)
         found = self.best_admitted(scored(postings, statistics))
-        if len(found) < self.limit and len(statistics.weights()) < len(frequencies):
-            # Those that hold only terms past the scored ones come last, by key.
-            rest = {p[0] for data in postings.values() for p in POSTING.iter_unpack(data)}
-            rest = self._all_admitted() & rest - {id for id, _, _ in found}
-            found += self._ranked(dict.fromkeys(rest, 0.0), self.limit - len(found))
+        unscored = frequencies.keys() - statistics.weights().keys()
+        if len(found) < self.limit and unscored:  # Those that hold only these come last, by key.
+            rest = {id for term in unscored for id in columns(b"".join(postings[term]))[0]}
+            rest -= {id for id, _, _ in found}
+            found += self.best_admitted(partial(_all_alike, rest))[: self.limit - len(found)]
         return TextMatches([card for _, _, card in found], statistics)
 
     def best_admitted(self, best: Best) -> list[Found]:
         """The best selected entries, best first and then by key."""
         if not self.limit:
             return []
-        for factor in _WIDENINGS if self._admitted is None else ():
-            ranked = self._ranked(best(count := factor * self.limit, None), count)
+        count = self.limit
+        while True:
+            ranked = self._ranked(best(count, None), count)
             found = self._only_admitted(ranked)
             if len(found) >= self.limit or len(ranked) < count:
                 return found[: self.limit]
-            if len(found) * _WIDENINGS[-1] < count:
-                break
-        return self._ranked(best(self.limit, self._all_admitted()), self.limit)
+            count *= 4
+            if 3 * len(found) < len(ranked):  # The filter may pass so few that listing is quicker.
+                few = self.selection._replace(
+                    limit=_IDS_A_CARD * count, prefix="", lacking_vector=""
+                )
+                rows = select(self.connection, "e.id", few, ordered=False)
+                if len(rows) != few.limit:
+                    return self._ranked(best(self.limit, {id for (id,) in rows}), self.limit)
 
     def _only_admitted(self, ranked: list[Found]) -> list[Found]:
         s = self.selection
         if s == Selection(s.namespace, **{field: getattr(s, field) for field in _OF_ANY_RECALL}):
             return [row for row in ranked if row[2].expires > s.live_at]
         return [row for row in ranked if s.admits(row[2])]
-
-    def _all_admitted(self) -> set[int]:
-        if self._admitted is None:
-            everything = self.selection._replace(limit=None, prefix="", lacking_vector="")
-            rows = select(self.connection, "e.id", everything, ordered=False)
-            self._admitted = {id for (id,) in rows}
-        return self._admitted
 
     def _ranked(self, scores: dict[int, float], count: int) -> list[Found]:
         """The first `count`. Only those with the lowest score may be too many."""
@@ -147,3 +147,7 @@ class Search:
             [*islice(found, len(before)), card, *islice(found, len(after))]
             for card, before, after in zip(cards, sides[::2], sides[1::2], strict=True)
         ]
+
+
+def _all_alike(ids: set[int], count: int, among: set[int] | None) -> dict[int, float]:
+    return dict.fromkeys(ids if among is None else ids & among, 0.0)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory_protocol.store import VectorMatches, cosines
+from memory_providers._sqlite.arrays import best_of
 from memory_providers._sqlite.cache import MOST_CELL_BYTES, Shelf
 from memory_providers._sqlite.cells import Cells, Ids, first_cell, read_cells, read_vectors, unit
-from memory_providers._sqlite.scoring import best_of
 from memory_providers._sqlite.search import Search
 from memory_providers._sqlite.sql import IN_JSON
 
