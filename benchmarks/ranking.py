@@ -133,7 +133,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(PARTS)}")
-    parser.add_argument("--semantic", action="store_true", help="measure with the model")
+    parser.add_argument("--semantic", action="store_true", help="after `memp model fetch`")
     parser.add_argument("--beside", metavar="PYTHON", help="then measure with this interpreter")
     arguments = parser.parse_args()
     for part in arguments.parts or PARTS:

@@ -98,8 +98,10 @@ ACCENTED_LETTERS = {
 }
 
 ALSO_ENGLISH = """
-    ada ai aux ben bin com con dan den des die dos est ha han hat hay io kim lo ma man meg men
-    met mi min mint mon mu os op par per pour sin son ten til till um un van var vi war ya yang yo
+    ada ai al ale aux az ben bin ca care chi ci co com come comment con cum dan dell den des die din
+    door dos dove ed ella em en era es est eu ha han hat hay hoe hon im io jag kim lo ma man mana
+    med meg men met mi mia min mint mit mon mu non op os over par per pour pro sa se sin son soy su
+    ta ten til till um un van var vi war wo ya yang yo
 """
 """Words, names and abbreviations that English text has too, so that they prove no language."""
 

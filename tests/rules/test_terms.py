@@ -67,6 +67,9 @@ def test_function_words_are_not_sought(query):
         ("José works at a café", "cafe"),
         ("Der Code steht unter der MIT Lizenz", "MIT"),
         ("Ship it per os", "os"),
+        ("add a comment", "comment"),
+        ("run ci in a pod", "ci"),
+        ("take care over a door", "door"),
     ],
 )
 def test_a_word_that_is_a_function_word_elsewhere_is_kept(text, word):
