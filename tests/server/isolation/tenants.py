@@ -41,12 +41,14 @@ class Tenant:
         self.version = memory.get("runbook").version
         self.change = memory.changes()[0].id
         self.held = memory.hold(f"Deploy {word} next").id
+        memory.for_user("ann").record(f"Ann may deploy {word}", type="user", id="runbook")
         first_page = model.ListRecordsRequest(namespace=namespace, page_size=1)
         self.page_token = site.provider.list_records(first_page).next_page_token
 
     def everything(self):
         memory = self.memory
-        return list(memory.export()), memory.held(), memory.recall("deploy", explain=True)
+        exports = list(memory.export()), list(memory.for_user("ann").export())
+        return exports, memory.held(), memory.recall("deploy", explain=True)
 
 
 def attempts(call, own, other):
@@ -67,6 +69,8 @@ def attempts(call, own, other):
 
     yield plain | {"namespace": other.namespace}
     yield plain
+    for tenant in (other.namespace, model.DEFAULT_NAMESPACE):
+        yield plain | {"namespace": f"{tenant}/@ann"}
     for name, field in names.items():
         switch = field and field.type in (bool, bool | None)
         assert switch or name in values, f"list values for the new field {name!r} in _values"
@@ -98,6 +102,8 @@ def _values(own, other):
         "tier": ["WORKING"],
         "since": ["2026-03-01T00:00:00Z"],
         "until": ["2026-03-01T00:00:00Z"],
+        "as_of": ["2026-03-18T11:58:00Z"],
+        "expires_at": ["2026-04-01T00:00:00Z"],
         "model_target": [{"id": "any"}],
         "metadata": [{"namespace": other.namespace}],
         "policy": [{"half_life_days": {"semantic": 1}}],

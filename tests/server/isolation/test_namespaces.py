@@ -31,7 +31,9 @@ ALWAYS_REFUSED = {"GET /metrics", "/pluggableharness.memory.v1.MemoryService/Ren
 STORES = ["sqlite", "postgres", pytest.param("file", marks=pytest.mark.full)]
 OPTIONS = {"clock": lambda: NOW, "project": PROJECT, "session": "server"}
 # A held item's id and sleep's nonce are random, and a change's id ends in the real time.
-_UNREPEATABLE = re.compile(r"held-[0-9a-f]{12}|(?:[-/]|nonce\W+)[0-9a-f]{16}")
+_UNREPEATABLE = re.compile(
+    r"held-[0-9a-f]{12}|(?:[-/]|(?:nonce|undoes)\W+)[0-9a-f]{16}(?:-[0-9a-f]{8}\b)?"
+)
 
 
 class Experiment(ExitStack):
