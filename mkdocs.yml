@@ -34,6 +34,7 @@ nav:
       - guides/coding-agents.md
       - guides/mcp.md
       - guides/mounts.md
+      - guides/conversations.md
       - guides/cognition.md
       - guides/history.md
       - guides/context.md

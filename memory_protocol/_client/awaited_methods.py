@@ -20,6 +20,7 @@ class AwaitedMethods:
     held = awaited(Memory.held)
     history = awaited(Memory.history)
     hold = awaited(Memory.hold)
+    ingest = awaited(Memory.ingest)
     links = listed(Memory.links)
     list = listed(Memory.list)
     load = awaited(Memory.load)

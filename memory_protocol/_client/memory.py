@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from memory_protocol import model
@@ -25,6 +25,7 @@ from memory_protocol.model import Caller, MemoryRecord
 from memory_protocol.rules._users import user_namespace
 
 if TYPE_CHECKING:
+    from memory_protocol._client.ingesting import IngestResult
     from memory_protocol._client.loading import Loadable
 
 
@@ -196,6 +197,23 @@ class Memory(CognitionMethods):
             expected_version=expected_version,
         )
         return self._calls.update_record(request)
+
+    def ingest(
+        self,
+        messages: Iterable[object],
+        *,
+        conversation: str,
+        scope: str | None = None,
+        expires_at: datetime | timedelta | None = None,
+        extract: Callable[[str], object] | None = None,
+    ) -> IngestResult:
+        """Keep what was said in OpenAI- or Anthropic-shaped messages. Only what is new is added.
+
+        `extract` takes a prompt and returns your model's answer; the facts in it become notes.
+        """
+        from memory_protocol._client.ingesting import ingest
+
+        return ingest(self, messages, conversation, scope, expires_at, extract)
 
     def delete(self, id: str) -> None:
         """Delete a record."""
