@@ -28,6 +28,7 @@ EVENT = _phrases("""
     reverted stopped quit left shifted swapped rescheduled postponed handed-over took-over
     taken-over geändert umgestellt gewechselt
 """)
+_IN_USE = _phrases("is-used are-used be-used")
 _RULE = _phrases("never always don not")
 _TENTATIVE = _phrases("""
     whether maybe perhaps might tried considering considered proposed proposal suggested
@@ -46,7 +47,7 @@ _DECIDING = _phrases("decide decided agree agreed settle settled choose pick end
 _AUXILIARIES = _phrases("did was were had")
 _AMOUNT = _phrases("how-many how-much how-long how-often how-big what-time")
 _NUMBERS = _phrases("one two three four five six seven eight nine ten twelve once twice")
-_UNSAID = _phrases('a an the please just also really " ` * _ , ; : . ! 。 、')
+_UNSAID = _phrases('a an the please just also really " ` , ; : . ! 。 、')
 _READ_CHARACTERS = 4000
 _TOKEN = r"\d+(?:[.,:]\d+)*|[^\W\d]+|[$€£¥%.,;:!?()]"
 
@@ -57,13 +58,15 @@ class Wording:
     def __init__(self, text: str) -> None:
         self._words = re.findall(_TOKEN, text[:_READ_CHARACTERS].lower())
         self._phrases = {*self._words, *map(" ".join, pairwise(self._words))}
+        if self.has(_IN_USE):
+            self._phrases.discard("used to")
 
     def has(self, phrases: frozenset[str]) -> bool:
         return not phrases.isdisjoint(self._phrases)
 
     @property
     def asks_about_past(self) -> bool:
-        """ "Before the move" looks back, while "before I merge" and "before merging" do not."""
+        """As "before the move" does, while "before I merge" and "before merging" do not."""
         return self.has(_PAST - _AUXILIARIES if self.has(_DECIDING) else _PAST) or any(
             word == "before" and following not in ("i", "we", "you", "a", "each", "every")
             for word, following in pairwise([*self._words, ""])
@@ -136,21 +139,11 @@ def repeats(new: str, old: str) -> bool:
     return _said(new) == _said(old)
 
 
-def restates(later: str, earlier: str) -> bool:
-    """Whether they read as one statement with some of its words swapped."""
-    from difflib import SequenceMatcher
-
-    ours, theirs = (
-        [word for word in _said(text[:_READ_CHARACTERS]) if word not in STOP_WORDS][:300]
-        for text in (later, earlier)
-    )
-    alike = SequenceMatcher(a=ours, b=theirs, autojunk=False).ratio() >= 0.6
-    return alike and not repeats(later, earlier)
-
-
 def _said(text: str) -> list[str]:
     """An option keeps its case, since `-v` is not `-V`, and so does the name in "plan A"."""
     plain = normalized("NFKC", text).translate(str.maketrans("’‘“”", "''\"\""))
-    tokens = re.findall(r"(?<!\w)-\w\b|\d+(?:[.,:]\d+)+|[\u2e80-\ud7ff]|\w+|!=|\S", plain)
+    tokens = re.findall(
+        r"(?<![\w.!])(?:-\w\b|[.!]\w+)|\d+(?:[.,:]\d+)+|[\u2e80-\ud7ff]|\w+|!=|\S", plain
+    )
     folded = (t if t[0] == "-" or (t == "A" and n) else t.casefold() for n, t in enumerate(tokens))
     return [token for token in folded if token not in _UNSAID]

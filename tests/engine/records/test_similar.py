@@ -20,6 +20,8 @@ def judged(memory, old, new):
         ("Deploy with the cache", "Deploy without the cache"),
         ("Call curl with -v", "Call curl with -V"),
         ("The fallback is plan A", "The fallback is plan"),
+        ("Ignore the .env folder", "Ignore the env folder"),
+        ("Skip it when !ready", "Skip it when ready"),
         ("The fee is $5", "The fee is €5"),
         ("Use tabs in the Go code", "Use tabs in the Go code only"),
         ("先测试再部署", "先部署再测试"),
