@@ -165,6 +165,7 @@ class Client:
         self._ledger.namespaces.add(self.namespace)
         pauses = iter(_RETRY_PAUSES)
         while True:
+            start = time.perf_counter()
             try:
                 result = send()
             except Refusal as refusal:
@@ -177,6 +178,7 @@ class Client:
                     raise
                 time.sleep(pause)
             else:
+                self.session.durations[step.operation].append(time.perf_counter() - start)
                 step.answer = summary(result)
                 return result
 

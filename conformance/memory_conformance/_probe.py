@@ -68,6 +68,14 @@ class Probe(Client):
         if lacking := [feature for feature in features if feature not in declared]:
             raise Skip(f"the provider does not declare {lacking[0]}")
 
+    @property
+    def takes_a_query(self) -> bool:
+        return not {"query", "search"}.isdisjoint(self.capabilities.extensions)
+
+    def needs_a_query(self) -> None:
+        if not self.takes_a_query:
+            raise Skip("the provider does not declare query or search")
+
     def needs_scope(self, scope: str) -> None:
         if scope not in self.scopes:
             raise Skip(f"the provider does not declare the {scope} scope")

@@ -49,6 +49,15 @@ class Result:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Timing:
+    """The median time of one kind of call, among about so many records. It decides nothing."""
+
+    call: str
+    milliseconds: float
+    records: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Report:
     """One run of the conformance suite. `levels` is the core and the extensions that were met."""
 
@@ -66,6 +75,9 @@ class Report:
     problems: tuple[str, ...]
     results: tuple[Result, ...]
     left_behind: tuple[str, ...]
+    timings: tuple[Timing, ...] = ()
+    advice: str = ""
+    """For a store, the push-down that would help most."""
 
     @property
     def exit_code(self) -> int:

@@ -11,7 +11,7 @@ from memory_conformance._check import Check
 from memory_conformance._checks import CHECKS
 from memory_conformance._client import Client
 from memory_conformance._probe import Probe
-from memory_conformance._report import Outcome, Report, Result, Verdict
+from memory_conformance._report import Outcome, Report, Result, Timing, Verdict
 from memory_conformance._requirements import (
     CORE,
     REQUIREMENTS,
@@ -25,6 +25,7 @@ from memory_conformance._script import script
 from memory_conformance._session import Resident, Session, raise_if_shut_out
 from memory_conformance._signals import CannotRun, Refusal, Skip, Violation
 from memory_conformance._targets import Factory, target_for
+from memory_conformance._timings import measure
 
 DEFAULT_TIMEOUT = 10.0
 
@@ -52,7 +53,8 @@ def certify(
     seed = random.randrange(1_000_000) if seed is None else seed
     results: list[Result] = []
     problems: list[str] = []
-    session, name = None, ""
+    timings: Sequence[Timing] = ()
+    session, name, advice = None, "", ""
     try:
         checks = _select(only, known_failures)
         found = target_for(target, durable)
@@ -70,6 +72,8 @@ def certify(
                 results.append(run_check(session, check, strict=strict, excused=excused))
                 if progress:
                     progress(results[-1], len(checks))
+            if not only and Outcome.FAILED not in {result.outcome for result in results}:
+                timings, advice = measure(session)
         finished = True
     except CannotRun as error:
         problems.append(str(error))
@@ -105,6 +109,8 @@ def certify(
         problems=tuple(problems),
         results=tuple(results),
         left_behind=tuple(session.left_behind) if session else (),
+        timings=tuple(timings),
+        advice=advice,
     )
 
 

@@ -3,6 +3,7 @@
 import itertools
 import json
 import secrets
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
@@ -59,6 +60,8 @@ class Session:
         self.left_behind: list[str] = []
         self.breaches: dict[str, Breach] = {}
         """By requirement, the first answer that broke it."""
+        self.durations: dict[str, list[float]] = defaultdict(list)
+        """By operation, the seconds that each call took."""
         self.durable: bool | None = target.durable or None
         self._twin: Session | None = None
         try:

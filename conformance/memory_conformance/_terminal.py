@@ -60,6 +60,7 @@ def show(report: Report, again: str, verbose: bool = False) -> None:
             say(f"  Again: {again} --only {only} --seed {report.seed}", "dim")
         say()
     _show_parts(report, say, verbose)
+    _show_timings(report, say)
     if report.left_behind:
         say(f"Test records that could not be removed: {', '.join(report.left_behind):.300}")
     for problem in report.problems:
@@ -101,6 +102,16 @@ def _show_parts(report: Report, say: Callable[..., None], verbose: bool) -> None
         say(f"Not declared: {', '.join(undeclared)}", "dim")
     if report.results:
         say()
+
+
+def _show_timings(report: Report, say: Callable[..., None]) -> None:
+    if report.timings:
+        records = report.timings[0].records
+        say(f"Median times, with {f'{records:,}' if records else 'few'} records:")
+        for timing in report.timings:
+            say(f"    {timing.call:<20}{timing.milliseconds:>8.1f} ms")
+    if report.timings or report.advice:
+        say(report.advice and f"{report.advice}\n")
 
 
 def _all_skipped(results: list[Result]) -> bool:

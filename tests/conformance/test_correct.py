@@ -4,12 +4,14 @@ import pytest
 from specimens import certified, unusual
 from specimens.broken_blind_wire import SoundOnTheWire
 from specimens.plain import Plain, Reviewing
+from specimens.query_only import QueryOnly
 
 from memory_conformance import Outcome, Verdict, certify
+from memory_conformance._requirements import REQUIREMENTS
 from memory_protocol import Memory, open_provider
+from memory_protocol.errors import Unsupported
 from memory_protocol.grpc import Server
-
-EXTENSIONS = {"caller", "namespace", "search", "safe_writes", "transfer", "links", "history"}
+from memory_protocol.model import Extension
 
 
 def faults(report, *outcomes):
@@ -27,7 +29,10 @@ def certify_reference(url, door, **options):
 def expect_flawless(report):
     assert faults(report, Outcome.DIFFERS) == []
     assert report.verdict == Verdict.CERTIFIED
-    assert set(report.levels) >= {"core", "details", "cognition", *EXTENSIONS}
+    assert set(report.levels) >= {
+        "core",
+        *(row.part for row in REQUIREMENTS.values() if row.part in list(Extension)),
+    }
     assert not report.left_behind
 
 
@@ -38,7 +43,7 @@ def test_the_reference_providers_certify(store_url, door):
     skipped = {result.requirement for result in report.having(Outcome.SKIPPED)}
     assert ("store" in report.levels) == (door == "in-process")
     if door == "grpc":
-        assert {id for id in skipped if not id.startswith(("STORE", "SEM"))} == {
+        assert {id for id in skipped if not id.startswith(("STORE", "SEM", "QUERY"))} == {
             "DUR-01",
             "DUR-02",
             "RAT-01",
@@ -70,6 +75,19 @@ def test_an_unusual_provider_certifies(specimen):
     report = certified(specimen(), strict=True)
     assert faults(report) == []
     assert report.verdict == Verdict.CERTIFIED
+
+
+def test_a_provider_that_only_takes_a_query_is_certified_for_it_and_is_sent_one():
+    report = certified(QueryOnly(), strict=True)
+    assert (faults(report), report.levels) == ([], ("core", "query"))
+    assert [timing.call for timing in report.timings] == ["Record", "Get", "List", "Recall"]
+    with Server(QueryOnly(), "127.0.0.1:0") as server, Memory.open(server.url) as memory:
+        for text in ("Bakes bread.", "Likes tea."):
+            memory.record(text, type="user")
+        assert memory.recall("tea").records[0].content == "Likes tea."
+        assert "bread" not in str(memory.context("tea", strict=True))
+        with pytest.raises(Unsupported, match="'search' extension"):
+            memory.recall("tea", explain=True)
 
 
 def test_budget_exceeded_is_as_good_as_an_empty_result():

@@ -17,7 +17,7 @@ def failures(report):
 def test_a_failure_names_the_method_and_is_shrunk(monkeypatch):
     monkeypatch.setattr("memory_conformance._store.shrink.SECONDS", 120)
     [result] = certified(broken_stores.KeepsOldWords(), only=["STORE-06"]).results
-    assert result.message.startswith("KeepsOldWords.search_text is wrong")
+    assert result.message.startswith("search_text is wrong")
     methods = [line.partition("(")[0].removesuffix("_many") for line in result.script]
     assert methods == ["store.insert", "store.replace", "store.search_text"]
     assert [line.count("<") for line in result.script] == [1, 1, 0]

@@ -7,6 +7,8 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pytest
+
 from memory_protocol import Store, rules
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "guides" / "write-a-provider.md").read_text()
@@ -24,26 +26,43 @@ def install(folder):
             print(f"[{group}]", *map(" = ".join, points.items()), sep="\n", file=file)
 
 
-def test_every_block_runs(tmp_path):
+def follow(tmp_path, is_wanted):
     script = ""
     for language, title, code in BLOCKS:
         if title:
             (tmp_path / title).write_text(code)
         else:
             assert language == "sh"
-            script += code
+            script += code if is_wanted(code) else ""
     install(tmp_path)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     run = subprocess.run(
         ["sh", "-ec", script],
         cwd=tmp_path,
-        env=os.environ | {"PATH": path},
+        env=os.environ | {"PATH": path, "PYTHONPATH": "."},
         capture_output=True,
         text=True,
     )
     assert run.returncode == 0, run.stdout + run.stderr
-    assert run.stdout.count("Deploy only from main.") == 2
-    assert run.stdout.count("Certified: core") == 2
+    return run.stdout
+
+
+def test_every_block_runs(tmp_path):
+    output = follow(tmp_path, lambda code: "duck_store" not in code)
+    assert output.count("Deploy only from main.") == 2
+    assert output.count("Certified: core") == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("--only store duck_store", r"store +\d+ passed"),
+        pytest.param("--strict duck_store", "Median(.|\n)+Certified: core", marks=pytest.mark.full),
+    ],
+)
+def test_the_quick_store_certifies(tmp_path, command, verdict):
+    pytest.importorskip("duckdb")
+    assert re.search(verdict, follow(tmp_path, lambda code: command in code))
 
 
 def test_the_tables_name_real_functions():

@@ -17,6 +17,7 @@ from memory_conformance._checks import (  # noqa: F401
     links,
     listing,
     namespace,
+    query,
     ratification,
     recall,
     rulings,

@@ -164,7 +164,7 @@ def _expect_no_bearing(p: Probe, other: Probe, whose: str, **fields: Any) -> Non
 
 @check("NS-01")
 def another_namespace_has_no_bearing_on_a_query(p: Probe) -> None:
-    p.needs("search")
+    p.needs_a_query()
     p = p.in_project()
     _expect_no_bearing(
         p.acting(namespace=ELSEWHERE), p.acting(namespace=YONDER), "another namespace"
@@ -173,7 +173,7 @@ def another_namespace_has_no_bearing_on_a_query(p: Probe) -> None:
 
 @check("CALLER-04")
 def another_project_has_no_bearing_on_a_query(p: Probe) -> None:
-    p.needs("search")
+    p.needs_a_query()
     p.needs_scope("project")
     p = aside(p)
     _expect_no_bearing(p, p.in_project(), "another project", scope="project")

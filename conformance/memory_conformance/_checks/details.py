@@ -23,7 +23,7 @@ def details_come_back_as_written(p: Probe) -> None:
 
 @check("DETAIL-01")
 def the_payload_is_not_searched(p: Probe) -> None:
-    p.needs("search")
+    p.needs_a_query()
     held = {word: p.write("The same text.", payload=word) for word in (p.word(), p.word())}
     expect_no_pull(p, held, "a query finds a record by a word of its payload")
 

@@ -34,7 +34,7 @@ def _survives(p: Probe, *, kill: bool) -> None:
     if not p.session.durable:
         raise Skip(_VOLATILE)
     p.expect_stored(before, types=())
-    if "search" in p.capabilities.extensions:
+    if p.takes_a_query:
         expect(last in p.recalled(query=word), "a query no longer finds a record that survived")
     expect(p.find(deleted) is None, f"the deleted record {deleted!r} is back")
     expect(p.write(id=revised) != revised, f"a new record took the id {revised!r} from an old one")

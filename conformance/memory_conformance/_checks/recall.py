@@ -177,7 +177,7 @@ def raw_recall(p: Probe, budget: int) -> Any:
 def scores_are_bounded_and_never_stored(p: Probe) -> None:
     """It only calls, since every answer's scores are checked. Each type is the best in turn."""
     hints: list[dict[str, Any]] = [{}, {"files_touched": ["src/billing.py", "billing"]}]
-    hints += [{"query": "billing"}] if "search" in p.capabilities.extensions else []
+    hints += [{"query": "billing"}] if p.takes_a_query else []
     for n, (scope, type) in enumerate(product(p.scopes, p.types)):
         id = p.write(f"About src/billing.py. {'Billing. ' * n}", type=type, scope=scope)
         for hint in hints:

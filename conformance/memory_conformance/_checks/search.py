@@ -78,6 +78,14 @@ def a_query_lifts_no_other_rule(p: Probe) -> None:
 
 
 @check("SEARCH-01")
+def a_match_is_chosen_when_there_is_room_for_one(p: Probe) -> None:
+    held = {word: p.write(f"About {word}.") for word in (p.word(), p.word(), p.word())}
+    room = max(p.get(id).tokens for id in held.values())
+    for word, id in held.items():
+        expect(id in p.recalled(room, query=word), f"with room for one, {word!r} finds another")
+
+
+@check("SEARCH-01")
 def a_query_reads_all_of_a_text(p: Probe) -> None:
     first, last = p.word(), p.word()
     long = attempt(p.write, f"{first} begins it. {'More filler words. ' * 900}Then {last}.")
@@ -92,9 +100,14 @@ def the_better_match_leads(p: Probe) -> None:
     first, second = p.word(), p.word()
     texts = (f"Only {first} is here.", f"Both {first} and {second}.", f"Only {second} is here.")
     best = [p.write(text) for text in texts][1]
-    unrelated = p.write("Tomatoes ripen in August.")
     expect_equal(p.recalled(query=f"{first} {second}")[:1], [best], "the first match")
-    strict = p.recalled(query=f"{first} {second}", strict=True)
+
+
+@check("SEARCH-02")
+def strict_keeps_the_unrelated_out(p: Probe) -> None:
+    p.write(f"About {(word := p.word())}.")
+    unrelated = p.write("Tomatoes ripen in August.")
+    strict = p.recalled(query=word, strict=True)
     expect(unrelated not in strict, "a strict query returned an unrelated record")
 
 

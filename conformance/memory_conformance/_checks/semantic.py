@@ -15,7 +15,7 @@ _MEANINGS = {
 
 
 def _asker(p: Probe) -> Probe:
-    p.needs("search")
+    p.needs_a_query()
     if p.session.store is not None:
         raise Skip("the vector search of a Store is checked directly, by STORE-07")
     return aside(p)

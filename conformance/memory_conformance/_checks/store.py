@@ -44,7 +44,7 @@ def _expect_plain(p: Probe, *methods: str) -> None:
     for method in filter(faults.__contains__, methods):
         fault = shrunk(session, faults[method])
         p.steps[:] = fault.calls
-        raise Violation(f"{type(session.store).__name__}.{method} is wrong: {fault.message}")
+        raise Violation(f"{method} is wrong: {fault.message}")
     if all(reasons):
         raise Skip(reasons[0])
     if broken := faults.keys() & WRITES:

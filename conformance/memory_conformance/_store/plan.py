@@ -236,7 +236,9 @@ class _Planner:
             dice.choice((*NAMESPACES, _HOME, _HOME, _HOME)),
             audiences=dice.some(_AUDIENCES, 8, least=2),
             states=dice.choice(((State.CANONICAL,), dice.some(State, 3, least=1))),
-            limit=dice.choice((5, 5, 120)),
+            limit=dice.choice(
+                (5, 5, 120) if len(self.store.held[_HOME, RECORD]) < CROWD else (40,)
+            ),
             **{name: conditions[name] for name in dice.some(_SEARCH_FILTERS, dice.choice((1, 2)))},
         )
 

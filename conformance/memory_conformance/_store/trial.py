@@ -32,6 +32,7 @@ def trial(session: Session, calls: Sequence[Call], reads: Collection[str]) -> di
             try:
                 pair.compare(call.under(pair.stem))
             except (Violation, Refusal) as error:
+                pair.is_faulty = True
                 raised = f"it raised {error.message}" if isinstance(error, Refusal) else error
                 message = str(raised).replace(pair.stem, "")
                 faults[_at_fault(pair.store, call.method)] = Fault(message, calls[: position + 1])
@@ -63,7 +64,8 @@ class Pair:
         self.stem = f"memp-{session.mark}-{next(session.serials)}"
         self.store, self.plain = session.store, PlainStore()
         self.written: set[tuple[str, str, str]] = set()
-        self._session, self._run, self._stack = session, session.connection.run, stack
+        self.is_faulty = False
+        self._session, self.run, self._stack = session, session.connection.run, stack
 
     def compare(self, call: Call) -> None:
         if call.method in WRITES:
@@ -82,16 +84,16 @@ class Pair:
             return list(result) if is_batch or call.method == "scan" else result
 
         patience = 1 + len(call.arguments[0]) // _ENTRIES_A_TIMEOUT if is_batch else 1
-        return self._run(call.method, answer, patience)
+        return self.run(call.method, answer, patience)
 
     def clean_up(self) -> None:
-        shelves = {address[:2] for address in self.written}
         with suppress(Refusal, CannotRun):
-            for shelf in shelves:
+            for shelf in {address[:2] for address in self.written}:
                 self.ask(Call("remove_many", (self._own(Call("scan", (Selection(*shelf),))),)))
-        # The methods above may be the faulty ones.
         with suppress(Refusal, CannotRun):
-            self._run("remove", self._remove_singly, 1 + len(self.written) // _ENTRIES_A_TIMEOUT)
+            if self.is_faulty:  # The methods above may be the wrong ones.
+                patience = 1 + len(self.written) // _ENTRIES_A_TIMEOUT
+                self.run("remove", self._remove_singly, patience)
 
     def _own(self, scan: Call) -> list[Entry]:
         """A faulty scan may give someone's real entries."""

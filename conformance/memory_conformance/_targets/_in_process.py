@@ -12,8 +12,9 @@ from memory_conformance._targets._base import Connection, Target
 from memory_conformance._targets._command import LAUNCH_SECONDS, Command
 from memory_protocol import MemoryProvider, Store, StoreProvider, open_provider
 from memory_protocol.model import Capabilities, Description, Request
+from memory_protocol.store import AsyncStore
 
-Factory = Callable[[], MemoryProvider | Store]
+Factory = Callable[[], MemoryProvider | Store | AsyncStore]
 _Job = tuple[Callable[[], Any], Future[Any]]
 
 
@@ -55,6 +56,7 @@ class Direct(Connection):
         except Refusal as refusal:
             raise CannotRun(f"cannot open the provider: {refusal.message}") from None
         self.timeout = timeout
+        made = made.blocking() if isinstance(made, AsyncStore) else made
         if not isinstance(made, MemoryProvider | Store):
             raise CannotRun(f"the factory made a {type(made).__name__}, not a provider or a store")
         self._provider = StoreProvider(made) if isinstance(made, Store) else made

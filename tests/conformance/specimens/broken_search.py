@@ -1,10 +1,12 @@
 """Providers whose faults show among many records, after a rewrite, or in a match by meaning."""
 
+import re
 from dataclasses import replace
 
 from memory_protocol import model
 from specimens import breaks
 from specimens.broken_in_process import Reference
+from specimens.query_only import QueryOnly
 
 
 def top(result, allows, count=100):
@@ -128,3 +130,24 @@ class FiltersTheNearestHundred(ByMeaning):
     def recall(self, request):
         found = super().recall(replace(request, types=()))
         return top(found, lambda record: record.type in (request.types or [record.type]))
+
+
+@breaks("QUERY-01")
+class QuerySkipsTitles(QueryOnly):
+    def fitting(self, ranked, request):
+        sought = self.words(request.query)
+        return super().fitting([r for r in ranked if sought & self.words(r.content)], request)
+
+
+@breaks("QUERY-01")
+@breaks("QUERY-02")
+class IgnoresTheQuery(QueryOnly):
+    def words(self, text):
+        return set()
+
+
+@breaks("QUERY-03")
+class TakesTheQueryForAPattern(QueryOnly):
+    def recall(self, request):
+        re.compile(request.query)
+        return super().recall(request)
