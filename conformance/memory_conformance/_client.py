@@ -59,7 +59,7 @@ class Client:
         result = self._send(Step(operation, request), send)
         expect(isinstance(result, result_type), f"{operation} gave a {type(result).__name__}")
         self._note(_invariants.of_result(self.session, request, result))
-        if operation == "record":
+        if operation in ("record", "put"):
             self.own(result.id)
         elif operation == "delete_record":
             self._ledger.owned.pop((self.namespace, request.id), None)

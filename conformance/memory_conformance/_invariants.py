@@ -14,6 +14,7 @@ from memory_conformance._targets._wire import detail_faults
 from memory_protocol import model, rules
 from memory_protocol.model import MemoryRecord, RecordStatus
 
+FRAME = "<memp-memory>", "</memp-memory>"
 Breaches = Iterator[tuple[str, str]]
 
 
@@ -39,7 +40,9 @@ def of_result(session: Session, request: model.Request, result: Any) -> Breaches
     records = _records_in(result)
     for record in records:
         yield from _of_record(session, request, record)
-    if isinstance(request, model.RecallRequest):
+    if isinstance(request, model.ContextRequest):
+        yield from _of_context(session, request, result)
+    elif isinstance(request, model.RecallRequest):
         yield from _of_recall(request, result)
     elif isinstance(request, model.ListRecordsRequest):
         yield from _of_page(request, result.records)
@@ -80,7 +83,9 @@ def _of_record(session: Session, request: model.Request, record: MemoryRecord) -
         yield "RCL-07", f"{shown(id)} has a relevance_score, outside Recall and List"
     if not 0 <= record.salience <= 1:
         yield "COG-03", f"{shown(id)} has a salience of {record.salience}"
-    if record.owner and record.scope != "global" and not rules.is_visible(record, request.caller):
+    is_owned = record.owner and record.scope != "global"
+    is_shared = request.caller and request.caller.repository
+    if is_owned and not is_shared and not rules.is_visible(record, request.caller):
         yield "CALLER-04", f"it gave {shown(id)}, which belongs to another {record.scope}"
     if session.mark not in id:  # Someone may have imported it, or counted it otherwise.
         return
@@ -108,6 +113,8 @@ def _of_filters(
                 yield filtered, f"{shown(record.id)} is {value}, not {' or '.join(allowed)}"
         if lacking := set(request.tags).difference(record.tags):
             yield "SEARCH-04", f"{shown(record.id)} lacks the tag {shown(min(lacking))}"
+        if pairs := request.metadata.items() - record.metadata.items():
+            yield "META-03", f"{shown(record.id)} lacks the metadata {shown(min(pairs))}"
     for id, times in Counter(record.id for record in records).most_common(1):
         if times > 1:
             yield once, f"{shown(id)} comes {times} times"
@@ -138,9 +145,11 @@ def _of_recall(request: model.RecallRequest, result: model.RecallResult) -> Brea
             yield "SEARCH-04", f"{shown(id)} is in the {record.sector} sector"
         if created < (request.since or created) or (request.until and created >= request.until):
             yield "SEARCH-05", f"{shown(id)} was created outside the time range"
+        if request.as_of and created > request.as_of:
+            yield "TIME-03", f"{shown(id)} was created after as_of"
         if request.explain and not record.score:
             yield "SEARCH-06", f"{shown(id)} has no score"
-        if record.archived and not request.include_archived:
+        if record.archived and not (request.include_archived or (record.faded and request.query)):
             yield "COG-44", f"it returned the archived {shown(id)}"
         if places.get(record.superseded_by, -1) > place:
             yield "COG-15", f"{shown(id)} comes before its successor"
@@ -152,3 +161,17 @@ def _of_recall(request: model.RecallRequest, result: model.RecallResult) -> Brea
         scores = [r.relevance_score for r in records if r.type == type]
         if any(a < b for a, b in pairwise(s for s in scores if s is not None)):
             yield "RCL-08", f"the scores of {type} records come in the order {shown(scores)}"
+
+
+def _of_context(
+    session: Session, request: model.ContextRequest, result: model.ContextResult
+) -> Breaches:
+    text = result.text.strip()
+    if 0 < request.token_budget < result.tokens:
+        yield "CTX-01", f"it has {result.tokens} tokens, for {request.token_budget}"
+    if not session.own_token_counter and result.tokens != default_tokens(result.text):
+        yield "CTX-01", f"{len(result.text.encode()):,} bytes count as {result.tokens:,} tokens"
+    if text and not (text.startswith(FRAME[0]) and text.endswith(FRAME[1])):
+        yield "CTX-04", "the text is not in its frame"
+    if any(text.count(tag) > 1 for tag in FRAME):
+        yield "CTX-04", "a tag of the frame occurs inside it"

@@ -6,6 +6,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from memory_conformance._signals import CannotRun, Refusal, Skip, Violation
@@ -13,6 +14,7 @@ from memory_conformance._targets import Target
 from memory_protocol import Store, model
 
 _SHUT_OUT = ("UNAUTHENTICATED", "PERMISSION_DENIED")
+_FIRST_EXTENSIONS = tuple(itertools.takewhile(model.Extension.TIME.__ne__, model.Extension))
 
 
 class Resident(NamedTuple):
@@ -142,6 +144,17 @@ class Session:
             self.setup_faults["Describe"] = str(refusal)
         if "GetCapabilities" not in self.setup_faults:
             self._configure()
+            self._forgive_declaring_everything()
+
+    def _forgive_declaring_everything(self) -> None:
+        """`tuple(Extension)`, in a provider for the first release, has since come to name more."""
+        if set(self.capabilities.extensions) != set(model.Extension):
+            return
+        try:
+            self.connection.call("list_users", model.ListUsersRequest(page_size=1))
+        except Refusal as refusal:
+            if refusal.code == "UNIMPLEMENTED":
+                self.capabilities = replace(self.capabilities, extensions=_FIRST_EXTENSIONS)
 
     def _configure(self) -> None:
         # With a required setting missing, the provider may have been configured by its owner.

@@ -40,6 +40,8 @@ def test_a_namespace_in_use_is_left_as_it_was(namespace):
     report = certify(lambda: memory.provider, only=["COG"], strict=True)
     assert outcomes(report) == {Outcome.PASSED}
     assert list(memory.export()) == before
+    shelves = memory.provider.store._shelves.items()
+    assert {name for (name, kind), held in shelves if kind == "record" and held} == {namespace}
 
 
 def test_a_failed_check_empties_its_scratch_namespace_and_restores_the_policy():
@@ -68,4 +70,5 @@ def test_under_a_token_nothing_sleeps(monkeypatch):
 def test_two_runs_at_once_keep_out_of_each_others_way():
     with Server(Reference(), "127.0.0.1:0") as server, ThreadPoolExecutor(2) as threads:
         runs = [threads.submit(certify, server.url, only=["COG"], strict=True) for _ in range(2)]
+        assert [r.message for run in runs for r in run.result().having(Outcome.SKIPPED)] == []
         assert [outcomes(run.result()) for run in runs] == [{Outcome.PASSED}] * 2

@@ -36,7 +36,7 @@ def expect_flawless(report):
     assert not report.left_behind
 
 
-@pytest.mark.parametrize("door", ["in-process", "grpc"])
+@pytest.mark.parametrize("door", ["in-process", pytest.param("grpc", marks=pytest.mark.full)])
 def test_the_reference_providers_certify(store_url, door):
     report = certify_reference(store_url, door, seed=0)
     expect_flawless(report)
@@ -52,6 +52,10 @@ def test_the_reference_providers_certify(store_url, door):
         assert not skipped & {"DUR-01", "DUR-02"}
 
 
+def test_a_reference_provider_certifies_over_grpc():
+    test_the_reference_providers_certify("memory:", "grpc")
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("seed", range(1, 21))
 @pytest.mark.parametrize("door", ["in-process", "grpc"])
@@ -62,7 +66,7 @@ def test_the_reference_providers_certify_on_any_seed(store_url, door, seed):
 @pytest.mark.parametrize(
     "specimen",
     [
-        Reviewing,
+        pytest.param(Reviewing, marks=pytest.mark.full),
         unusual.OneTypeAndScope,
         unusual.EveryOtherChoice,
         pytest.param(SoundOnTheWire, marks=pytest.mark.full),

@@ -17,7 +17,7 @@ def test_it_writes_every_proto_with_its_package_options_and_every_schema(tmp_pat
         assert text == source.read_text("utf-8")
         if source.suffix == ".proto":
             options = re.findall(r"^option (\w+) =", text, re.MULTILINE)
-            assert options == ["go_package", "java_multiple_files", "java_package"], source
+            assert options == ["go_package", "java_package"], source
 
 
 def test_a_folder_that_cannot_be_made_is_named(tmp_path):

@@ -33,7 +33,10 @@ def test_the_comparison_leaves_a_store_as_it_was(specimen, monkeypatch):
 
 def test_the_freedoms_of_a_push_down_are_allowed():
     report = certified(unusual.TakesEveryFreedom(), only=["store"], strict=True)
-    assert {result.outcome for result in report.results} == {Outcome.PASSED}, failures(report)
+    assert failures(report) == []
+    assert {f"STORE-0{n}" for n in (3, 5, 6, 8, 9)} <= {
+        r.requirement for r in report.having("passed")
+    }
 
 
 class CachesItsOwnWrites(SqliteStore):

@@ -47,10 +47,12 @@ def follow(tmp_path, is_wanted):
     return run.stdout
 
 
-def test_every_block_runs(tmp_path):
-    output = follow(tmp_path, lambda code: "duck_store" not in code)
+@pytest.mark.parametrize("durably", [False, pytest.param(True, marks=pytest.mark.full)])
+def test_every_block_runs(tmp_path, durably):
+    slow = "duck_store" if durably else "duck_store|--durable"
+    output = follow(tmp_path, lambda code: not re.search(slow, code))
     assert output.count("Deploy only from main.") == 2
-    assert output.count("Certified: core") == 2
+    assert output.count("Certified: core") == 1 + durably
 
 
 @pytest.mark.parametrize(

@@ -143,6 +143,8 @@ def scratch(p: Probe) -> Iterator[Sleeper]:
             auditor = sleeper.acting(caller=None)
             for id in ids(auditor.listed()):
                 auditor.own(id)
+            for lesson in sleeper.lessons():  # First, as erasing a source may rename one.
+                auditor.delete(lesson.id)
             if sleeper.policy != found:
                 sleeper.call("set_policy", policy=found)
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import partial
 from importlib.util import find_spec
 from weakref import WeakKeyDictionary
@@ -12,13 +13,13 @@ from memory_conformance._probe import Probe, together
 from memory_conformance._session import Session
 from memory_conformance._signals import CannotRun, Skip, Violation, expect, expect_equal
 from memory_conformance._store.calls import BATCHES, WRITES, Call, overrides
-from memory_conformance._store.entries import Dice, entry_of
+from memory_conformance._store.entries import NAMESPACES, NOW, SIDE_KINDS, Dice, entry_of
 from memory_conformance._store.judges import JUDGES
-from memory_conformance._store.plan import plan
+from memory_conformance._store.plan import broad_questions, plan
 from memory_conformance._store.shrink import shrunk
 from memory_conformance._store.trial import Fault, Pair, scratch, trial
 from memory_protocol.model import Policy
-from memory_protocol.store import Entry, Selection
+from memory_protocol.store import RECORD, Entry, Selection, State
 
 _FAULTS: WeakKeyDictionary[Session, dict[str, Fault]] = WeakKeyDictionary()
 _RACERS, _RACES = 4, 6
@@ -91,16 +92,21 @@ def around(p: Probe) -> None:
     _expect_plain(p, "around")
 
 
+def _rivals(pair: Pair, seed: int) -> list[Entry]:
+    """Entries for one address."""
+    dice = Dice(seed)
+    pair.written.add((pair.stem, RECORD, "a"))
+    return [entry_of(dice.record("a"), pair.stem, Policy()) for _ in range(_RACERS + 1)]
+
+
 @contextmanager
 def _racing(p: Probe) -> Iterator[tuple[Pair, list[Entry]]]:
-    """Rivals for one address. Threads take turns often, or a race in pure Python never shows."""
-    dice, interval = Dice(p.session.seed), sys.getswitchinterval()
+    """Threads take turns often, or a race in pure Python never shows."""
+    interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-6)
     try:
         with scratch(p.session) as pair:
-            rivals = [entry_of(dice.record("a"), pair.stem, Policy()) for _ in range(_RACERS + 1)]
-            pair.written.add(rivals[0][:3])
-            yield pair, rivals
+            yield pair, _rivals(pair, p.session.seed)
     finally:
         sys.setswitchinterval(interval)
 
@@ -146,3 +152,73 @@ def a_reader_never_sees_half_a_write(p: Probe) -> None:
 
         reads = [Call("get", rivals[0][:3]), *(Call(m, (everything,)) for m in ("scan", "cards"))]
         together([partial(write), *(partial(read, call) for call in reads)])
+
+
+def _filled(pair: Pair, seed: int) -> None:
+    first = next(call for call in plan(seed) if call.method == "insert_many" and call.entries)
+    pair.compare(first.under(pair.stem))
+
+
+def _expect_all_plain(p: Probe, pair: Pair, after: str) -> None:
+    reads = [method for method in JUDGES if not _why_not_compared(p.session, method)]
+    for call in broad_questions(p.session.seed):
+        try:
+            if call.method in reads:
+                pair.compare(call.under(pair.stem))
+        except Violation as violation:
+            pair.is_faulty = True
+            raise Violation(f"after {after}, {call.method} is wrong: {violation}") from None
+
+
+@check("STORE-10")
+def erase_namespace_and_scrub(p: Probe) -> None:
+    methods = ("erase_namespace", "scrub")
+    if all(reasons := [_why_not_compared(p.session, method) for method in methods]):
+        raise Skip(reasons[0])
+    with scratch(p.session) as pair:
+        _filled(pair, p.session.seed)
+        namespace, kinds = pair.stem + NAMESPACES[0], (RECORD, *SIDE_KINDS)
+        pair.ask(Call("scrub", (namespace,)))
+        _expect_all_plain(p, pair, "scrub")
+        pair.ask(Call("erase_namespace", (namespace, kinds)))
+        pair.plain.erase_namespace(namespace, kinds)
+        _expect_all_plain(p, pair, "erase_namespace")
+
+
+@check("STORE-11")
+def restore(p: Probe) -> None:
+    if reason := _why_not_compared(p.session, "restore"):
+        raise Skip(reason)
+    with scratch(p.session) as pair:
+        first, second = _rivals(pair, p.session.seed)[:2]
+        pair.compare(Call("insert", (first,)))
+        keepsake = pair.ask(Call("keepsake", (first,)))
+        pair.compare(Call("replace", (second, first.version)))
+        for version in (None, first.version, second.version):
+            pair.compare(Call("restore", (first, version, keepsake)))
+        pair.compare(Call("remove", (first,)))
+        for version in (first.version, None):
+            pair.compare(Call("restore", (first, version, keepsake)))
+
+
+@check("STORE-12")
+def expiry_is_honoured_or_ignored(p: Probe) -> None:
+    dice, now = Dice(p.session.seed), NOW.timestamp()
+    ends = {"past": NOW - timedelta(1), "now": NOW, "soon": NOW + timedelta(1), "never": None}
+    records = (dice.record(key, content="kiln", expires_at=end) for key, end in ends.items())
+    with scratch(p.session) as pair:
+        entries = [entry_of(record, pair.stem, Policy()) for record in records]
+        pair.written.update(entry[:3] for entry in entries)
+        pair.ask(Call("insert_many", (entries,)))
+        audiences = tuple({entry.card.audience for entry in entries if entry.card})
+        live = Selection(pair.stem, audiences=audiences, states=tuple(State), limit=9, live_at=now)
+        answers = {
+            "scan": pair.ask(Call("scan", (live,))),
+            "cards": pair.ask(Call("cards", (live,))),
+            "heaviest": pair.ask(Call("heaviest", (live, now))),
+            "search_text": pair.ask(Call("search_text", (live, {"kiln": 1.0})))[0],
+        }
+    for method, answer in answers.items():
+        keys = {item.key for item in answer}
+        is_right = keys in ({"soon", "never"}, set(ends))
+        expect(is_right, f"of records that expire {', '.join(ends)}, {method} gives {sorted(keys)}")

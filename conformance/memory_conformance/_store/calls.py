@@ -7,7 +7,7 @@ from memory_conformance._script import literal
 from memory_protocol.store import Card, Entry, Selection, Store
 
 BATCHES = ("insert_many", "replace_many", "remove_many")
-WRITES = ("insert", "replace", "remove", *BATCHES)
+WRITES = ("insert", "replace", "remove", "restore", *BATCHES)
 
 
 class Call(NamedTuple):

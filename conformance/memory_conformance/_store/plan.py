@@ -35,6 +35,11 @@ def plan(seed: int) -> Sequence[Call]:
     return calls
 
 
+def broad_questions(seed: int) -> Sequence[Call]:
+    """A call of each reading method in each namespace."""
+    return list(_Planner(seed).broad_questions())
+
+
 class _Planner:
     """`store` holds what the calls so far have left."""
 
@@ -52,7 +57,7 @@ class _Planner:
         yield Call("insert_many", ([*first, *(self._fresh() for _ in range(50))],))
         yield from self._sweep()
         # Asked in every round, so that a cache which a write fails to clear shows.
-        standing = [*self._questions(2), *self._broad_questions()]
+        standing = [*self._questions(2), *self.broad_questions()]
         for round in range(_ROUNDS):
             yield from self._reindex() if round == _ROUNDS // 2 else self._writes()
             yield from standing
@@ -205,7 +210,7 @@ class _Planner:
             order = Selection(_HOME, by_time=by_time, descending=descending, after=after)
             yield from _listings(order._replace(limit=dice.choice((None, 3, 3))))
 
-    def _broad_questions(self) -> Iterator[Call]:
+    def broad_questions(self) -> Iterator[Call]:
         for namespace in NAMESPACES:
             for kind in (RECORD, *made.SIDE_KINDS):
                 yield from _listings(Selection(namespace, kind))

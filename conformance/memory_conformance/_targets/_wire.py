@@ -160,7 +160,10 @@ def _metadata(request: model.Request) -> tuple[Any, ...]:
     if request.namespace != model.DEFAULT_NAMESPACE:
         pairs += (("memp-namespace", quote(request.namespace, safe="")),)
     if request.caller:
-        pairs += (("memp-caller-bin", json.dumps(vars(request.caller)).encode()),)
+        caller = dict(vars(request.caller))
+        if repository := caller.pop("repository"):
+            pairs += (("memp-repository-bin", repository.encode()),)
+        pairs += (("memp-caller-bin", json.dumps(caller).encode()),)
     return pairs
 
 

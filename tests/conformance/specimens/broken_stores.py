@@ -277,3 +277,22 @@ class NeighboursOfTheSameInstantAreLost(InMemoryStore):
     def around(self, selection, cards, reach):
         windows = zip(cards, super().around(selection, cards, reach), strict=True)
         return [[c for c in w if c == seed or c.created != seed.created] for seed, w in windows]
+
+
+@breaks("STORE-10")
+class ErasesNamespacesByPrefix(InMemoryStore):
+    def erase_namespace(self, namespace, kinds):
+        for (held, _), shelf in self._shelves.items():
+            if held.startswith(namespace):
+                shelf.clear()
+
+
+@breaks("STORE-11")
+class RestoresOverAnything(InMemoryStore):
+    def restore(self, entry, expected_version, keepsake):
+        return super().restore(entry, self._version_of(entry), keepsake)
+
+
+@breaks("STORE-12")
+class ExpiresAMomentLate(tampering("cards", live_at=lambda s: s.live_at - 1)):
+    pass

@@ -5,7 +5,7 @@ import re
 import time
 from dataclasses import replace
 
-from memory_protocol import errors, model
+from memory_protocol import MemoryProvider, errors, model
 from memory_protocol._wire import memory_pb2 as pb
 from memory_providers import InMemoryStore
 from specimens.broken_in_process import Reference
@@ -213,3 +213,11 @@ class TakesEveryFreedom(InMemoryStore):
 
     def around(self, selection, cards, reach):
         return [tuple(window) for window in super().around(selection, cards, reach)]
+
+
+class DeclaresEverythingOfTheFirstRelease(Reference):
+    def list_users(self, request):
+        return MemoryProvider.list_users(self, request)
+
+    def put(self, request):
+        return MemoryProvider.put(self, request)
