@@ -4,12 +4,13 @@ import json
 import shutil
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 
 from memory_protocol import Caller, Memory, StoreProvider
-from memory_protocol.store import Entry
+from memory_protocol.store import Entry, with_current_cards
 from memory_providers import InMemoryStore
 
 CALLER = {"project": "shop", "session": "s1"}
@@ -61,3 +62,21 @@ def test_an_export(samples):
 def test_postgres(samples, new_database, sql):
     sql(url := new_database(), (samples / "postgres.sql").read_text(encoding="utf-8"))
     assert_whole(Memory.open(url, **CALLER), samples)
+
+
+def test_what_format_2_added(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "format-2" / "sqlite.db", tmp_path)
+    with Memory.open(f"sqlite:{path}", **CALLER) as memory:
+        assert [v.content for v in memory.history("city")] == ["Lives in Bergen.", "Lives in Oslo."]
+        assert "green tea" in memory.recall("tea").records[0].content
+        for query in ("кошка", "C++", "1.2.3"):
+            [found] = memory.recall(query, metadata={"team": "é"}).records
+            assert (found.id, found.expires_at.year) == ("words", 2200)
+
+
+def test_a_change_to_cards_comes_with_a_new_format():
+    lines = (Path(__file__).parent / "format-2" / "entries.jsonl").read_bytes().splitlines()
+    (store := InMemoryStore()).insert_many(entries := [*map(Entry.loads, lines)])
+    indexed = attrgetter("terms", "labels", "state", "audience")
+    for then, now in zip(entries, with_current_cards(entries, store.get), strict=True):
+        assert not then.card or indexed(now.card) == indexed(then.card)

@@ -26,6 +26,7 @@ def fill(memory, clock):
     memory.record(AWKWARD, type="user", sector="emotional", importance=0.123, pinned=True)
     later = {"metadata": {"team": "é"}, "expires_at": clock.now + timedelta(days=9)}
     memory.load([{"content": "Faded.", "type": "project", "archived": True, "faded": True}])
+    memory.load([{"content": "Misdated.", "type": "project", "created_at": "2062-01-01"}])
     memory.record("For a while.", type="project", **later)
     memory.record("Just now.", type="feedback", scope="session", kind=next(iter(model.Kind)))
     memory.adjust(memory.record("Stale.", type="reference").id, archived=True)
@@ -48,7 +49,7 @@ def test_every_field_survives(source, target, request, tmp_path, clock):
     with opened(source) as old, opened(target) as new:
         fill(old, clock)
         exported = json.loads(json.dumps(list(old.export())))
-        assert new.load(exported) == model.ImportResult(imported=10)
+        assert new.load(exported) == model.ImportResult(imported=11)
         assert json.loads(json.dumps(list(new.export()))) == exported
         records = list(new.list())
         assert records == list(old.list())
