@@ -1,12 +1,12 @@
 """Requests and results of the cognition extension."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
 from memory_protocol.model._policy import Policy
 from memory_protocol.model._record import MemoryRecord
 from memory_protocol.model._request import IdRequest, Request
 from memory_protocol.model._taxonomy import Kind, MemoryScope, MemoryType, Sector
+from memory_protocol.model._value import value
 
 __all__ = [
     "AdjustRequest",
@@ -41,7 +41,7 @@ class ReinforceRequest(IdRequest):
     """Note a deliberate use of a record."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class AdjustRequest(IdRequest):
     """Change how a record is weighed, leaving its text and version. An absent field stays."""
 
@@ -60,7 +60,7 @@ class ExplainRequest(IdRequest):
     """Ask why a record is as strong as it is."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class CurvePoint:
     """A record's salience at one time, if nobody uses it before then."""
 
@@ -68,7 +68,7 @@ class CurvePoint:
     salience: float
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Strength:
     """`weight` is `importance * salience * superseded_factor * project_factor`."""
 
@@ -92,7 +92,7 @@ class Strength:
     curve: tuple[CurvePoint, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ArchiveProjectRequest(Request):
     """Lower the weight of all of a project's records, or restore it."""
 
@@ -104,14 +104,14 @@ class GetPolicyRequest(Request):
     """Read the namespace's policy."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class SetPolicyRequest(Request):
     """Replace the namespace's policy, and reindex its records."""
 
     policy: Policy
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class PolicyResult:
     """The namespace's cognition settings."""
 
@@ -119,7 +119,7 @@ class PolicyResult:
     archived_projects: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class TimelineRequest(Request):
     """List the latest markers or, with a query, those that match it best."""
 
@@ -130,7 +130,7 @@ class TimelineRequest(Request):
     """0 is 20."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Marker:
     """A burst of related events."""
 
@@ -140,14 +140,14 @@ class Marker:
     record_ids: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class TimelineResult:
     """The newest first or, with a query, the best match first."""
 
     markers: tuple[Marker, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class HoldRequest(Request):
     """Put an item in the session's working memory. Nothing reaches the store."""
 
@@ -155,7 +155,7 @@ class HoldRequest(Request):
     tags: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class WorkingItem:
     """An item in working memory."""
 
@@ -169,7 +169,7 @@ class ListHeldRequest(Request):
     """List the session's working memory."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListHeldResult:
     """The oldest first."""
 
@@ -180,7 +180,7 @@ class ReleaseRequest(IdRequest):
     """Drop an item from working memory."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class PromoteRequest(IdRequest):
     """Turn an item of working memory into a record."""
 
@@ -192,7 +192,7 @@ class PromoteRequest(IdRequest):
     """Keep a change, where the provider keeps any."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class SleepRequest(Request):
     """Do one bounded step of sleep over the namespace."""
 
@@ -201,7 +201,7 @@ class SleepRequest(Request):
     page_token: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class SleepReport:
     """What a sleep did or, in a dry run, would do. It is over when `next_page_token` is empty."""
 
@@ -217,7 +217,7 @@ class SleepReport:
     next_page_token: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListClustersRequest(Request):
     """Ask for groups of related episodes that an agent could write a lesson about."""
 
@@ -225,7 +225,7 @@ class ListClustersRequest(Request):
     """0 is 5."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Cluster:
     """Related episodes of one type, scope and owner."""
 
@@ -234,14 +234,14 @@ class Cluster:
     """What was extracted from them so far, if sleep has been there."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListClustersResult:
     """The largest first."""
 
     clusters: tuple[Cluster, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class CrystallizeRequest(Request):
     """Write the lesson of some episodes, in place of any that was extracted from them."""
 
@@ -252,7 +252,7 @@ class CrystallizeRequest(Request):
     undoable: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class PurgeRequest(Request):
     """Delete the archived and the expired records that the caller sees."""
 

@@ -1,12 +1,12 @@
 """Requests and results of the search, links, transfer, history, time and caller extensions."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
 from memory_protocol.model._record import MemoryRecord
 from memory_protocol.model._request import IdRequest, Request
 from memory_protocol.model._taxonomy import Extension, MemoryScope, MemoryType
+from memory_protocol.model._value import value
 
 __all__ = [
     "Change",
@@ -31,7 +31,7 @@ __all__ = [
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class FindSimilarRequest(Request):
     """Look for records of one type and scope that say nearly what `content` says."""
 
@@ -40,7 +40,7 @@ class FindSimilarRequest(Request):
     content: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class FindSimilarResult:
     """The closest first."""
 
@@ -50,7 +50,7 @@ class FindSimilarResult:
     """They look like the same fact with another value."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListLinksRequest(Request):
     """List the links from and to one record or, with no id, all links."""
 
@@ -59,7 +59,7 @@ class ListLinksRequest(Request):
     page_token: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Link:
     """A `[[name]]` in the record `source`. It dangles when `target` is empty."""
 
@@ -68,7 +68,7 @@ class Link:
     target: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListLinksResult:
     """One page, which may be empty without being the last."""
 
@@ -76,7 +76,7 @@ class ListLinksResult:
     next_page_token: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class SideEntry:
     """Something other than a record that a namespace holds: its policy, an earlier version."""
 
@@ -85,14 +85,14 @@ class SideEntry:
     body: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ExportRequest(Request):
     """Read one page of what the caller sees. With no caller: everything, side entries too."""
 
     page_token: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ExportResult:
     """One page, which may be empty without being the last."""
 
@@ -101,7 +101,7 @@ class ExportResult:
     next_page_token: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ImportRequest(Request):
     """Store records as they are. A missing id, date or owner is filled in."""
 
@@ -117,7 +117,7 @@ class ImportRequest(Request):
         return needed
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ImportResult:
     """What became of the records. Nothing is ever overwritten."""
 
@@ -137,7 +137,7 @@ class ChangeAction(StrEnum):
     UNDO = "undo"
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Change:
     """A write that can be undone."""
 
@@ -148,7 +148,7 @@ class Change:
     writer: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListChangesRequest(Request):
     """List the changes to one record or, with no id, to all that the caller sees."""
 
@@ -157,28 +157,28 @@ class ListChangesRequest(Request):
     """0 is 100, and the most is 1,000."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListChangesResult:
     """The newest first."""
 
     changes: tuple[Change, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class UndoRequest(Request):
     """Undo a change: the one with this id, the latest to this record, or the latest of all."""
 
     id: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListVersionsRequest(IdRequest):
     """Read one page of a record's versions: the current one, and those that changes have kept."""
 
     page_token: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListVersionsResult:
     """The newest first. Each has the time at which it was written as `updated_at`."""
 
@@ -186,7 +186,7 @@ class ListVersionsResult:
     next_page_token: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class MoveProjectRequest(Request):
     """Give every record of one project key to another, as after renaming a folder."""
 
@@ -194,7 +194,7 @@ class MoveProjectRequest(Request):
     new_project: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class CountResult:
     """How many records a call changed."""
 

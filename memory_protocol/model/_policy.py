@@ -1,11 +1,11 @@
 """Every figure that cognition uses. A namespace keeps its own copy."""
 
-from dataclasses import dataclass
+from memory_protocol.model._value import value
 
 __all__ = ["HalfLives", "KindImportance", "Policy", "SectorModifiers"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class HalfLives:
     """Days until an unused `project` record is half as salient, by sector."""
 
@@ -16,7 +16,7 @@ class HalfLives:
     reflective: float = 693
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class SectorModifiers:
     """What a sector adds to the importance of a record that has a kind."""
 
@@ -27,7 +27,7 @@ class SectorModifiers:
     reflective: float = 0.0
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class KindImportance:
     """The importance that each kind starts from."""
 
@@ -41,7 +41,7 @@ class KindImportance:
     observation: float = 0.40
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Policy:
     """How memory fades, strengthens, connects and consolidates."""
 

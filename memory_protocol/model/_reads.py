@@ -1,7 +1,7 @@
 """The core's requests and results for reading. Fields that need an extension say so."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from typing import ClassVar
 
@@ -15,6 +15,7 @@ from memory_protocol.model._taxonomy import (
     RecordStatus,
     Sector,
 )
+from memory_protocol.model._value import value
 
 __all__ = [
     "Capabilities",
@@ -29,7 +30,7 @@ __all__ = [
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Setting:
     """One setting that Configure accepts."""
 
@@ -42,7 +43,7 @@ class Setting:
     default_json: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Capabilities:
     """What a provider supports."""
 
@@ -54,7 +55,7 @@ class Capabilities:
     extensions: tuple[Extension, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ModelTarget:
     """The model that recalled text is meant for."""
 
@@ -63,7 +64,7 @@ class ModelTarget:
     effective_ceiling: int = 0
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class RecallRequest(Request):
     """Ask for the most useful records that fit a budget. Filters combine with AND."""
 
@@ -109,7 +110,7 @@ class RecallRequest(Request):
     }
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class LeftOut:
     """A record that was relevant but did not fit."""
 
@@ -120,7 +121,7 @@ class LeftOut:
     tokens: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class RecallResult:
     """Records in order of relevance, whose tokens sum to at most the budget."""
 
@@ -138,7 +139,7 @@ class RecallResult:
         return sum(record.tokens for record in self.records)
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class GetRecordRequest(IdRequest):
     """Read one record."""
 
@@ -148,7 +149,7 @@ class GetRecordRequest(IdRequest):
     _extended: ClassVar = {"as_link": Extension.LINKS}
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListRecordsRequest(Request):
     """Read one page of records, in order of id."""
 
@@ -165,7 +166,7 @@ class ListRecordsRequest(Request):
     _extended: ClassVar = {"tags": Extension.SEARCH, "metadata": Extension.METADATA}
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListRecordsResult:
     """One page. It is the last when `next_page_token` is empty."""
 

@@ -1,13 +1,14 @@
 """The record, and the values that it is made of."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import UTC, datetime
 from typing import Annotated
 
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model._fields import NO_PAIRS, Field, fields_of
 from memory_protocol.model._taxonomy import Kind, MemoryScope, MemoryType, RecordStatus, Sector
+from memory_protocol.model._value import value
 
 __all__ = ["NEVER", "UNDATED", "Caller", "MemoryRecord", "Provenance", "Revision", "Score", "Usage"]
 
@@ -29,7 +30,7 @@ def check_name(value: object, field: str) -> None:
         raise InvalidArgument(f"{field} is longer than {_MAX_NAME_BYTES} bytes")
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Caller:
     """Who is calling. It decides what is visible, and who owns a scoped write."""
 
@@ -53,7 +54,7 @@ class Caller:
             check_name(ancestor, "ancestors")
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Provenance:
     """Who first wrote a record. It never changes."""
 
@@ -62,7 +63,7 @@ class Provenance:
     writer: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Revision:
     """An update that waits for review beside the approved text."""
 
@@ -79,7 +80,7 @@ class Revision:
     """Opaque. It stands for the approved text that this was proposed over."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Usage:
     """What deliberate use has done to a record."""
 
@@ -91,7 +92,7 @@ class Usage:
     """How many rungs spaced use has moved the half-life up the ladder."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Score:
     """Why a record ranks where it does in one Recall.
 
@@ -125,7 +126,7 @@ class Score:
     """With `strict`: how far the match stands above chance. Unless one reaches 1, none returns."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class MemoryRecord:
     """One memory. Its type and scope never change: to recategorize, delete and record again."""
 

@@ -1,7 +1,6 @@
 """What all requests share: a tenant, a caller, and checks that run on construction."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from enum import EnumType
 from functools import cache, partial
@@ -11,6 +10,7 @@ from memory_protocol.errors import InvalidArgument
 from memory_protocol.model._fields import fields_of
 from memory_protocol.model._record import Caller, check_name
 from memory_protocol.model._taxonomy import Extension, member_of
+from memory_protocol.model._value import value
 
 __all__ = ["DEFAULT_NAMESPACE", "Request"]
 
@@ -20,7 +20,7 @@ _HINTS = frozenset({"session_id", "turn_id", "working_directory"})
 _REQUIRED = frozenset({"type", "scope", "content"})
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Request:
     """The base of every request."""
 
@@ -52,7 +52,7 @@ class Request:
         return needed
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class IdRequest(Request):
     """A request about one record."""
 

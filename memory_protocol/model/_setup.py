@@ -1,15 +1,16 @@
 """Requests and results about a provider itself."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from memory_protocol.model._request import Request
+from memory_protocol.model._value import value
 
 __all__ = ["ConfigureRequest", "Count", "Description", "Place", "StatusRequest", "StatusResult"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Description:
     """Which provider this is."""
 
@@ -18,7 +19,7 @@ class Description:
     source: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ConfigureRequest(Request):
     """Values for the settings that the provider's capabilities list."""
 
@@ -29,7 +30,7 @@ class StatusRequest(Request):
     """Ask where the data is, and how much of it the caller can see."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Place:
     """Somewhere that a store keeps data."""
 
@@ -38,7 +39,7 @@ class Place:
     """A path or an address, never with a password."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class Count:
     """How many records have one type or sector."""
 
@@ -46,7 +47,7 @@ class Count:
     records: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class StatusResult:
     """Where the data really is, and what the caller can see of it."""
 

@@ -1,13 +1,12 @@
 """Requests and results of the users extension."""
 
-from dataclasses import dataclass
-
 from memory_protocol.model._request import Request
+from memory_protocol.model._value import value
 
 __all__ = ["EraseUserRequest", "ListUsersRequest", "ListUsersResult"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListUsersRequest(Request):
     """Ask which users of this tenant have written and not been erased."""
 
@@ -15,7 +14,7 @@ class ListUsersRequest(Request):
     page_token: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ListUsersResult:
     """One page of names."""
 
@@ -23,6 +22,6 @@ class ListUsersResult:
     next_page_token: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class EraseUserRequest(Request):
     """Erase all that is kept in `namespace`, which must be a user's."""

@@ -1,7 +1,7 @@
 """The core's requests and results for writing. Fields that need an extension say so."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from typing import ClassVar
 
@@ -15,6 +15,7 @@ from memory_protocol.model._taxonomy import (
     RecordStatus,
     Sector,
 )
+from memory_protocol.model._value import value
 
 __all__ = [
     "ApproveRecordRequest",
@@ -38,7 +39,7 @@ _EXTENDED_WRITE = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class RecordRequest(Request):
     """Write a new record. It never overwrites another."""
 
@@ -86,7 +87,7 @@ class PutRequest(RecordRequest):
     """
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class UpdateRecordRequest(IdRequest):
     """Replace a record's content whole. An absent field stays, and an empty one clears."""
 
@@ -107,7 +108,7 @@ class UpdateRecordRequest(IdRequest):
     _extended: ClassVar = _EXTENDED_WRITE | {"expected_version": Extension.SAFE_WRITES}
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class DeleteRecordRequest(IdRequest):
     """Delete a record and, unless `undoable`, its earlier versions."""
 
@@ -116,7 +117,7 @@ class DeleteRecordRequest(IdRequest):
     _extended: ClassVar = {"undoable": Extension.HISTORY}
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ApproveRecordRequest(IdRequest):
     """Make a pending record or revision canonical."""
 
@@ -132,7 +133,7 @@ class RejectRecordRequest(IdRequest):
     """Discard a pending record or revision."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class RecordResult:
     """The outcome of a write, which is durable by now."""
 
@@ -143,7 +144,7 @@ class RecordResult:
     """Older records for which this one looks like a new value. Nothing was done to them."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class DeleteResult:
     """The outcome of a Delete or a Reject."""
 

@@ -1,9 +1,9 @@
 """The fields of a record that follow from its other fields."""
 
 import json
+from _blake2 import blake2b  # The one in hashlib, without the time to load OpenSSL.
 from collections.abc import Mapping
 from datetime import datetime
-from hashlib import blake2b
 from typing import Any
 
 from memory_protocol.model import MemoryRecord, Revision, Sector

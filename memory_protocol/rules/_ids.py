@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from hashlib import blake2b
+from _blake2 import blake2b  # The one in hashlib, without the time to load OpenSSL.
 
 from memory_protocol.rules._limits import MAX_ID_BYTES
 from memory_protocol.rules._unicode import normalized

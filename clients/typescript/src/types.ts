@@ -1069,7 +1069,7 @@ export interface Score {
   terms: Array<string>;
   /** A later record that seems to change this one. It is a guess, and they are ranked together. */
   changed_by: string;
-  /** With `strict`: how far the match stands above chance. 1 is just enough to be returned. */
+  /** With `strict`: how far the match stands above chance. Unless one reaches 1, none returns. */
   significance: number;
 }
 
@@ -1097,7 +1097,7 @@ export interface ScoreInput {
   terms?: Array<string>;
   /** A later record that seems to change this one. It is a guess, and they are ranked together. */
   changed_by?: string;
-  /** With `strict`: how far the match stands above chance. 1 is just enough to be returned. */
+  /** With `strict`: how far the match stands above chance. Unless one reaches 1, none returns. */
   significance?: number;
 }
 
