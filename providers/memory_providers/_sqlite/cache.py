@@ -8,8 +8,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from memory_protocol.store import Card, Selection
 from memory_providers._sqlite import postings
+from memory_providers._sqlite.schema import KEPT_EDITS
 from memory_providers._sqlite.sql import IN_JSON, Query
-from memory_providers._sqlite.writer import KEPT_EDITS
 
 _K = TypeVar("_K", bound=Hashable)
 _V = TypeVar("_V")

@@ -8,7 +8,6 @@ from memory_protocol.errors import FailedPrecondition
 from memory_protocol.store import Card, Entry, with_current_cards
 from memory_providers._sqlite.schema import APPLICATION_ID, FORMAT, SCHEMA
 from memory_providers._sqlite.sql import entry_at
-from memory_providers._sqlite.writer import Writer
 
 _ENTRIES_AT_ONCE, _CHARACTERS_AT_ONCE = 5000, 16 << 20
 
@@ -45,9 +44,9 @@ def format_of(connection: Connection, path: Path) -> int:
 
 def migrate(connection: Connection, path: Path) -> None:
     """It all happens in the caller's transaction, so a kill leaves the earlier format whole."""
-    if (version := format_of(connection, path)) == FORMAT:
+    if connection.execute("PRAGMA user_version").fetchone() == (FORMAT,):
         return
-    if version:
+    if version := format_of(connection, path):
         _run(connection, _SET_FORMAT_1_ASIDE)
     _run(connection, SCHEMA)
     if version:
@@ -57,6 +56,8 @@ def migrate(connection: Connection, path: Path) -> None:
 
 def _move_entries(connection: Connection) -> None:
     """A batch at a time, so that the new tables grow into the pages that the old one frees."""
+    from memory_providers._sqlite.writer import Writer
+
     settings = partial(entry_at, connection, table="former_settings")
     while batch := _take_batch(connection):
         writer = Writer(connection)

@@ -2,6 +2,7 @@
 
 APPLICATION_ID = int.from_bytes(b"memp")
 FORMAT = 2
+KEPT_EDITS = 4096
 
 SCHEMA = """
     -- An id is never used twice, and an entry whose terms, shelf or vector change takes a new one.

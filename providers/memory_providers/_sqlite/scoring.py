@@ -6,7 +6,6 @@ Terms are added in the SDK's order with the SDK's arithmetic, so scores and ties
 import sys
 from functools import cache
 from heapq import nlargest
-from importlib.util import find_spec
 
 from memory_protocol.store import TermStatistics
 from memory_providers._sqlite.postings import Best, Runs, columns
@@ -46,4 +45,6 @@ def _plainly(postings: Runs, statistics: TermStatistics) -> Best:
 
 @cache
 def _has_numpy() -> bool:
+    from importlib.util import find_spec
+
     return find_spec("numpy") is not None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from sqlite3 import Connection, sqlite_version, sqlite_version_info
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from memory_protocol.errors import (
     FailedPrecondition,
@@ -29,7 +29,9 @@ from memory_providers._sqlite.database import Database
 from memory_providers._sqlite.scrubbing import LARGE_BYTES, SMALL_BYTES, TINY_BYTES, Scrubber
 from memory_providers._sqlite.search import Search
 from memory_providers._sqlite.sql import Query, entry_at, select
-from memory_providers._sqlite.writer import Writer
+
+if TYPE_CHECKING:
+    from memory_providers._sqlite.writer import Writer
 
 _T = TypeVar("_T")
 
@@ -197,7 +199,9 @@ class SqliteStore(Store):
         return self._database.read(with_cache)
 
     @contextmanager
-    def _writing(self) -> Iterator[Writer]:
+    def _writing(self) -> Iterator["Writer"]:
+        from memory_providers._sqlite.writer import Writer  # A hook needs none of it.
+
         with self._database.writing() as connection:
             yield (writer := Writer(connection))
             writer.finish()

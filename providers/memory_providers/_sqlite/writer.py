@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from memory_protocol.store import Card, Entry
 from memory_providers._sqlite import postings
+from memory_providers._sqlite.schema import KEPT_EDITS
 
 # About 250 short records. More would make each write cheaper and a first search dearer.
 _MOST_UNPOSTED_TERMS = 4000
-KEPT_EDITS = 4096
 
 _COLUMNS = (
     "version, shelf, type, sector, created, decay, rank, expires, embedder, vector, card, body"
