@@ -65,3 +65,4 @@ nav:
       - spec/rulings.md
   - architecture.md
   - figures.md
+  - comparison.md
