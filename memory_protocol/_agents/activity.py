@@ -23,6 +23,19 @@ def note_run(host: str, tokens: int) -> None:
             file.write(b"\n%d %d" % (time.time(), tokens))
 
 
+def note_capture(host: str, failure: str = "") -> None:
+    """Nobody waits for a capture, so this is how a failure comes to light."""
+    with suppress(OSError):
+        conversations_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+        (conversations_dir() / f"capture-{host}").write_text(failure, "utf-8", "replace")
+
+
+def capture_failure(host: str) -> str:
+    with suppress(OSError):
+        return (conversations_dir() / f"capture-{host}").read_text("utf-8", "replace")
+    return ""
+
+
 def activity_of(host: str) -> Activity | None:
     runs = []
     with suppress(OSError):

@@ -6,7 +6,13 @@ from pathlib import Path
 import click
 
 from memory_protocol._agents.hook import main as run_hook
-from memory_protocol._agents.hook.options import CLAUDE_CODE, DEFAULT_BUDGET, DEFAULT_DEADLINE
+from memory_protocol._agents.hook.options import (
+    CLAUDE_CODE,
+    DEFAULT_BUDGET,
+    DEFAULT_DEADLINE,
+    DEFAULT_KEEP_DAYS,
+    LONGEST_KEEP_DAYS,
+)
 from memory_protocol._agents.host import host_directory
 from memory_protocol._agents.hosts import HOSTS, mounting
 from memory_protocol._agents.hosts.commands import launcher
@@ -23,6 +29,9 @@ _read_only = click.option("--read-only", is_flag=True, help="The agent can only 
 _review = click.option(
     "--review", is_flag=True, help="The agent's writes wait for `memp approve`; it cannot delete."
 )
+_capture = click.option(
+    "--capture", is_flag=True, help="Keep your prompts and the final answers, on this machine."
+)
 _agent = click.argument("agent", type=click.Choice([*HOSTS]), required=False)
 _scope = click.option(
     "--scope",
@@ -32,6 +41,12 @@ _scope = click.option(
 )
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the change without making it.")
 _yes = click.option("--yes", "-y", is_flag=True, help="Don't ask first, as it does on a terminal.")
+keep_days_option = click.option(
+    "--keep-days",
+    type=click.IntRange(1, LONGEST_KEEP_DAYS),
+    metavar="N",
+    help=f"How long conversations are kept, from when they are stored. [{DEFAULT_KEEP_DAYS}]",
+)
 
 
 @click.command()
@@ -65,8 +80,10 @@ def mcp(read_only: bool, review: bool) -> None:
     "--budget", metavar="TOKENS", help=f"The most to add at a time: 100 to 2500. [{DEFAULT_BUDGET}]"
 )
 @click.option("--deadline", metavar="SECONDS", help=f"When to give up. [{DEFAULT_DEADLINE:g}]")
+@_capture
+@keep_days_option
 @click.argument("rest", nargs=-1, metavar="", type=click.UNPROCESSED)
-def hook(rest: tuple[str, ...], **own: str | bool | None) -> None:
+def hook(rest: tuple[str, ...], **own: str | int | None) -> None:
     """Answer a coding agent's hook event, read as JSON from standard input.
 
     It adds standing memory at the start of a conversation, and relevant memory to a prompt.
@@ -81,10 +98,19 @@ def hook(rest: tuple[str, ...], **own: str | bool | None) -> None:
 @_scope
 @_read_only
 @_review
+@_capture
+@keep_days_option
 @_dry_run
 @_yes
 def install(
-    agent: str | None, scope: str, read_only: bool, review: bool, dry_run: bool, yes: bool
+    agent: str | None,
+    scope: str,
+    read_only: bool,
+    review: bool,
+    capture: bool,
+    keep_days: int | None,
+    dry_run: bool,
+    yes: bool,
 ) -> None:
     """Add the hooks and the MCP server to an agent's settings; with no name, to each one found.
 
@@ -92,6 +118,10 @@ def install(
     """
     names = [agent] if agent else _found()
     store, team_folder = _place(scope)
+    if capture:
+        _check_capture(store, scope)
+    elif keep_days:
+        raise click.UsageError("--keep-days goes with --capture")
     # Each of a team has the program somewhere else.
     program, flags = launcher() if scope == "user" else ["memp"], _shared_flags(store)
     server = [*program, "mcp", *flags, *_flags(read_only=read_only, review=review)]
@@ -99,8 +129,8 @@ def install(
     def plan() -> list[Change]:
         changes = [] if store else mounting.plan_mounts(team_folder)
         for name in names:
-            own = _flags(host=name != CLAUDE_CODE and name)
-            wiring = Wiring([*program, "hook", *flags, *own], server)
+            own = _flags(host=name != CLAUDE_CODE and name, capture=capture, keep_days=keep_days)
+            wiring = Wiring([*program, "hook", *flags, *own], server, capture)
             changes += HOSTS[name].plan(_folder(scope), wiring)
         return changes
 
@@ -152,6 +182,18 @@ def _place(scope: str) -> tuple[str, str]:
     return store, ""
 
 
+def _check_capture(store: str, scope: str) -> None:
+    from memory_protocol._agents.history import is_private
+
+    if scope == "project":
+        raise InvalidArgument("capture is for each person to choose: leave out --scope project")
+    if store and not is_private(store):
+        raise InvalidArgument(
+            "conversations stay on this machine and out of git, so that store cannot take them: "
+            "leave out --store and MEMP_STORE, and they go to a history of their own"
+        )
+
+
 def _folder(scope: str) -> Path | None:
     return Path.cwd() if scope == "project" else None
 
@@ -168,9 +210,9 @@ def _shared_flags(store: str | None) -> list[str]:
     )
 
 
-def _flags(**values: str | bool | None) -> list[str]:
+def _flags(**values: str | int | None) -> list[str]:
     words = []
     for name, value in values.items():
         if value:
-            words += [f"--{name.replace('_', '-')}", *([] if value is True else [value])]
+            words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
     return words

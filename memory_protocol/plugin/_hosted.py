@@ -13,6 +13,12 @@ from memory_protocol.plugin._counter import HOST_COUNTER
 _TOKEN_BUDGET = model.Setting(
     name="token_budget", type="number", description="The budget of a Recall that names none."
 )
+_CAPTURE = model.Setting(
+    name="capture",
+    type="bool",
+    description="Keep the model's final answers as history, for 90 days.",
+    default_json="false",
+)
 
 
 class HostedProvider(Relay):
@@ -21,14 +27,16 @@ class HostedProvider(Relay):
     def __init__(self, provider: MemoryProvider) -> None:
         self._provider = provider
         self._budget = 0
-        self.review = False
+        self.review = self.captures = False
+        self.session = ""
+        """That of the latest Recall."""
 
     def describe(self) -> model.Description:
         return self._provider.describe()
 
     def get_capabilities(self) -> model.Capabilities:
         own = self._provider.get_capabilities()
-        added = () if self._declares(_TOKEN_BUDGET) else (_TOKEN_BUDGET,)
+        added = (setting for setting in (_TOKEN_BUDGET, _CAPTURE) if not self._declares(setting))
         return replace(
             own,
             default_token_budget=self._budget or own.default_token_budget,
@@ -39,16 +47,21 @@ class HostedProvider(Relay):
         config = dict(request.config)
         take = config.get if self._declares(_TOKEN_BUDGET) else config.pop
         budget = take(_TOKEN_BUDGET.name, None)
+        captures = None if self._declares(_CAPTURE) else config.pop(_CAPTURE.name, None)
         # The rest goes first: a provider that has seen no settings might open its default store.
         self._provider.configure(replace(request, config=config))
         self._budget = 0 if budget is None else _checked(budget)
         self.review = config.get("review") is True
+        if not isinstance(captures, bool | None):
+            raise InvalidArgument("config: capture must be of type bool")
+        self.captures = bool(captures)
 
     def close(self) -> None:
         self._provider.close()
 
     def recall(self, request: model.RecallRequest) -> model.RecallResult:
         budget = request.token_budget or self.get_capabilities().default_token_budget
+        self.session = request.session_id or self.session
         HOST_COUNTER.model = request.model_target.id if request.model_target else ""
         result = self._provider.recall(replace(request, token_budget=budget))
         return _recounted(result, budget) if HOST_COUNTER.model else result
@@ -58,6 +71,19 @@ class HostedProvider(Relay):
 
     def _declares(self, setting: model.Setting) -> bool:
         return any(own.name == setting.name for own in self._provider.get_capabilities().settings)
+
+
+class AsTheHost(Relay):
+    """The host's own calls name no caller, and tools and hooks must see and write what those do."""
+
+    def __init__(self, provider: HostedProvider) -> None:
+        self._provider = provider
+
+    def get_capabilities(self) -> model.Capabilities:
+        return self._provider.get_capabilities()
+
+    def _call(self, operation: Operation, request: model.Request) -> Any:
+        return operation.on(self._provider, replace(request, caller=None))
 
 
 def _checked(budget: Any) -> int:

@@ -92,7 +92,7 @@ def _provider(
 
 def _serve(provider: HostedProvider, host: Host, stdout: int, as_tools: bool) -> None:
     def add_services(server: grpc.Server) -> None:
-        for service in (host, Tools(provider, described=as_tools), Hooks()):
+        for service in (host, Tools(provider, described=as_tools), Hooks(provider)):
             service.add_to(server)
 
     with private_folder() as folder:

@@ -1,22 +1,19 @@
 """The host's tool service. The tools are the MCP server's, in the host's messages."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import grpc
 from google.protobuf.json_format import MessageToDict
 
 from memory_protocol import errors
-from memory_protocol._protocol.operations import Operation
-from memory_protocol._protocol.relay import Relay
 from memory_protocol._server.access import internal_error
 from memory_protocol._wire import common_pb2, schema_pb2, tool_pb2, tool_pb2_grpc
 from memory_protocol.grpc._methods import DESCRIBE, GET_CAPABILITIES
 from memory_protocol.grpc._service import PROTOCOL_VERSION
 from memory_protocol.grpc._status import set_status
-from memory_protocol.model import DEFAULT_NAMESPACE, Caller, Capabilities, ConfigureRequest, Request
-from memory_protocol.plugin._hosted import HostedProvider
+from memory_protocol.model import DEFAULT_NAMESPACE, Caller, ConfigureRequest
+from memory_protocol.plugin._hosted import AsTheHost, HostedProvider
 
 if TYPE_CHECKING:
     from memory_protocol._agents.mcp.tools import Tool
@@ -87,20 +84,7 @@ class Tools(tool_pb2_grpc.ToolServiceServicer):
             raise errors.InvalidArgument(f"there is no tool named {call.tool_name!r:.60}")
         toolbox = Toolbox(review=self._provider.review)
         given = MessageToDict(call.arguments)
-        return toolbox.run(name, given, _AsTheHost(self._provider), Caller(), DEFAULT_NAMESPACE)
-
-
-class _AsTheHost(Relay):
-    """The host's own calls name no caller, and the tools must see and write what those do."""
-
-    def __init__(self, provider: HostedProvider) -> None:
-        self._provider = provider
-
-    def get_capabilities(self) -> Capabilities:
-        return self._provider.get_capabilities()
-
-    def _call(self, operation: Operation, request: Request) -> Any:
-        return operation.on(self._provider, replace(request, caller=None))
+        return toolbox.run(name, given, AsTheHost(self._provider), Caller(), DEFAULT_NAMESPACE)
 
 
 def _described(name: str, tool: "Tool") -> tool_pb2.ToolSchema:

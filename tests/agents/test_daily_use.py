@@ -75,6 +75,18 @@ def test_claude_codes_notes_are_found_in_their_project_alone(
     assert hook(QUESTION, *flags, cwd=str(tmp_path), session_id="three") == {}
 
 
+def test_what_claude_code_loads_from_its_index_is_not_sent_to_it_again(
+    claude_folder, install, hook
+):
+    early, late = "Use pnpm, never npm, to install.", "Sales charts are on the wall screen."
+    filler = "".join(f"Line {number}.\n" for number in range(200))
+    (claude_folder / "MEMORY.md").write_text(f"# A\n{early}\n# B\n{filler}# C\n{late}\n")
+    install()
+    assert hook("do I use pnpm or npm to install?") == {}
+    assert early in said(hook("do I use pnpm or npm to install?", "--host=codex"))
+    assert late in said(hook("where are the sales charts?"))
+
+
 def test_a_personal_note_stays_out_of_the_teams_folder(shop, install, call):
     flags = install("--scope=project", "--store=notes")
     call("remember", *flags, text="I am new to Go.", type="user")
@@ -145,6 +157,13 @@ def test_a_subagent_gets_the_standing_rules_and_gemini_its_prompts_note(store, h
         True,
     )
     assert ANSWER in said(hook(hook_event_name="SubagentStart"))
+
+
+def test_a_prompt_that_matches_a_superseded_note_gets_its_successor(store, hook):
+    store.record(ANSWER, type="project", id="old")
+    store.record("The gateway now drops repeats for us.", type="project", supersedes="old")
+    text = said(hook(QUESTION))
+    assert ("drops repeats" in text, ANSWER in text) == (True, False)
 
 
 def test_two_branches_that_each_add_a_note_merge_cleanly(shop, install, call):

@@ -109,10 +109,11 @@ def test_a_long_note_is_appended_to_and_one_passage_is_replaced(agent, store):
     assert (sorted(record.content.split("\n")), record.tags) == (lines, ("ops",))
 
 
-def test_a_note_can_be_saved_until_a_date(agent, store):
+def test_a_note_is_saved_until_a_date_and_searched_as_of_one(agent, store):
     agent("remember", text="The office is closed.", type="project", id="a", expires_at="2999-01-02")
     assert store.get("a").expires_at.astimezone().date().isoformat() == "2999-01-02"
     assert "expires_at" in agent.refused("remember", text="Soon.", id="a", expires_at="tomorrow")
+    assert [ids(agent("search", as_of=day)) for day in ("2001-01-01", "2998-01-01")] == [[], ["a"]]
 
 
 def test_the_schemas_use_only_keywords_that_every_client_accepts(agent):

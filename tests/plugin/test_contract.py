@@ -47,7 +47,7 @@ def contents(host):
 @pytest.mark.parametrize("source", ["InMemoryStore", "InMemoryStore()"])
 def test_every_provider_takes_a_token_budget(launch, source):
     provider = launch(f"{RUN}({source})").provider
-    assert [setting.name for setting in provider.get_capabilities().settings] == ["token_budget"]
+    assert provider.get_capabilities().settings[0].name == "token_budget"
     for wrong in (0, 2.5, "many", True):
         with pytest.raises(InvalidArgument, match="token_budget must be a whole number"):
             provider.configure(ConfigureRequest(config={"token_budget": wrong}))
@@ -124,3 +124,14 @@ def test_hooks_are_acknowledged_and_store_nothing(launch):
     assert dispatch(host, unknown, "HOOK_MODE_TRANSFORM").transform.payload == unknown
     assert dispatch(host, unknown, "HOOK_MODE_VETO").veto.decision == hook_pb2.HOOK_DECISION_ALLOW
     assert contents(host) == []
+
+
+def test_with_capture_a_final_answer_is_kept_and_a_step_towards_it_is_not(launch):
+    host = launch(MEMP_PLUGIN)
+    host.provider.configure(ConfigureRequest(config={"store": "memory:", "capture": True}))
+    host.provider.recall(RecallRequest(session_id="s1"))
+    step = answer("", content=[{"text": {"text": "Let me look."}}, {"tool_use": {"name": "ls"}}])
+    for payload in (step, answer(FACT), answer(FACT), {"session_end": {"session_id": "s1"}}):
+        dispatch(host, payload)
+    [record] = host.provider.list_records(ListRecordsRequest()).records
+    assert (record.content, record.tags) == (f"Assistant: {FACT}", ("conversation:s1",))

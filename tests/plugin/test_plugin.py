@@ -60,7 +60,7 @@ def test_a_life_with_a_host(launch, tmp_path, memp_home):
 
     assert host.provider.describe().name == "memory-protocol"
     settings = host.provider.get_capabilities().settings
-    assert [setting.name for setting in settings] == ["store", "project", "review", "token_budget"]
+    assert " ".join(s.name for s in settings) == "store project review token_budget capture"
     with pytest.raises(grpc.RpcError, match="UNIMPLEMENTED"):
         host.channel.unary_unary("/pluggableharness.tool.v1.ToolService/Describe")(b"")
     assert (os.listdir(memp_home), os.listdir(tmp_path)) == ([], ["stderr"])

@@ -7,14 +7,16 @@ from contextlib import ExitStack, suppress
 from memory_protocol._agents.activity import note_run
 from memory_protocol._agents.hook import replies
 from memory_protocol._agents.hook.conversation import Conversation, one_hook_at_a_time
-from memory_protocol._agents.hook.events import PROMPT, START, SUBAGENT, Event
+from memory_protocol._agents.hook.events import PROMPT, START, Event
 from memory_protocol._agents.hook.options import CLAUDE_CODE, Options
+from memory_protocol._agents.hook.preloaded import loaded_by_claude_code
 from memory_protocol._agents.host import announce_session
 from memory_protocol._agents.opening import mounts_down, open_for_host, store_of
 from memory_protocol._client.memory import Memory
 from memory_protocol._client.resolver import identity, local_path, no_store_at
 from memory_protocol._engine.context.composing import MIN_BUDGET
 from memory_protocol.errors import MemoryProtocolError
+from memory_protocol.model import ContextResult
 
 # The host shows at most 10,000 characters, and a token is four bytes.
 _MAX_BUDGET = 2500
@@ -28,17 +30,12 @@ def recall_for(
 ) -> tuple[bytes, Callable[[], None]]:
     if options.budget < MIN_BUDGET:
         raise ValueError(f"--budget must be at least {MIN_BUDGET}")
-    if event.kind == START:
+    if event.kind == START and not event.in_subagent:
         announce_session(host_pid, event.conversation)
     conversation = _conversation(event, options.host, afterwards)
     memory = afterwards.enter_context(_open(event, options))
-    said = memory.context(
-        _readable(event.prompt) if event.kind == PROMPT else None,
-        token_budget=min(options.budget, _MAX_BUDGET),
-        strict=True,
-        seen=conversation.seen,
-    )
-    notices = {} if event.kind == SUBAGENT else _notices(memory, conversation)
+    said = _context(memory, event, options, conversation.seen)
+    notices = {} if event.in_subagent else _notices(memory, conversation)
 
     def on_delivery() -> None:
         conversation.delivered(said.marks)
@@ -48,7 +45,7 @@ def recall_for(
 
 
 def _conversation(event: Event, host: str, afterwards: ExitStack) -> Conversation:
-    id = "" if event.kind == SUBAGENT else event.conversation  # A subagent has its own context.
+    id = "" if event.in_subagent else event.conversation  # A subagent has its own context.
     afterwards.enter_context(one_hook_at_a_time(id))
     conversation = Conversation(id)
     # Gemini CLI resumes a conversation without what hooks gave it at the start.
@@ -65,7 +62,7 @@ def _open(event: Event, options: Options) -> Memory:
     # A store that is yet to be written is empty; one with nowhere to be is a mistake.
     if (path := local_path(store)) and not os.path.exists(os.path.dirname(path)):
         raise no_store_at(path)
-    loads_its_own = options.host == CLAUDE_CODE and event.kind == START
+    loads_its_own = options.host == CLAUDE_CODE and event.name == "SessionStart"
     return open_for_host(
         store,
         options.project,
@@ -76,6 +73,16 @@ def _open(event: Event, options: Options) -> Memory:
         semantic=options.semantic,
         catch_up_limit=_EMBEDDED_PER_PROMPT,
     )
+
+
+def _context(
+    memory: Memory, event: Event, options: Options, seen: tuple[str, ...]
+) -> ContextResult:
+    query = _readable(event.prompt) if event.kind == PROMPT else None
+    budget = min(options.budget, _MAX_BUDGET)
+    said = memory.context(query, token_budget=budget, strict=True, seen=seen)
+    own = loaded_by_claude_code(memory, said) if query and options.host == CLAUDE_CODE else set()
+    return _context(memory, event, options, (*seen, *own)) if own - {*seen} else said
 
 
 def _notices(memory: Memory, conversation: Conversation) -> dict[str, str]:

@@ -36,14 +36,11 @@ def plan(project: Path | None, wiring: Wiring | None) -> list[Change]:
 
 
 def _set_permission(file: JsonFile, *, wanted: bool) -> list[Change]:
-    rules = entries.member(
-        file, entries.member(file, file.value, "permissions", dict), "allow", list
-    )
+    permissions = entries.member(file, file.value, "permissions", dict)
+    rules = entries.member(file, permissions, "allow", list)
     if wanted == (_PERMISSION in rules):
         return []
-    others = [rule for rule in rules if rule != _PERMISSION]
-    entries.set_value(
-        file, "permissions", "allow", [*others, _PERMISSION] if wanted else others or None
-    )
+    rules = [*rules, _PERMISSION] if wanted else [rule for rule in rules if rule != _PERMISSION]
+    entries.set_value(file, "permissions", "allow", rules or None)
     sides = (None, _PERMISSION) if wanted else (_PERMISSION, None)
     return [Change(file, "permissions.allow", *sides)]

@@ -73,9 +73,8 @@ def set_server(
         if command:
             raise file.refusal(f"already has another MCP server named {SERVER!r}")
         return []
-    return set_value(
-        file, key, SERVER, command and command | {**defaults, **(before or {})} | command
-    )
+    after = {**command, **defaults, **(before or {}), **command} if command else None
+    return set_value(file, key, SERVER, after)
 
 
 def set_value(file: SettingsFile, key: str, name: str, after: object) -> list[Change]:

@@ -22,10 +22,8 @@ def plan(project: Path | None, wiring: Wiring | None) -> list[Change]:
     events, hook, server = [], {}, None
     if wiring:
         events = ["SessionStart", "BeforeAgent", *(["AfterAgent"] if wiring.capture else [])]
-        command, milliseconds = (
-            shell_line(wiring.hook, powershell=True),
-            entries.HOOK_SECONDS * 1000,
-        )
+        command = shell_line(wiring.hook, powershell=True)
+        milliseconds = entries.HOOK_SECONDS * 1000
         hook = {"type": "command", "name": "memp", "command": command, "timeout": milliseconds}
         server = entries.as_program(wiring.server)
     return [

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_protocol._agents.activity import Activity, activity_of
+from memory_protocol._agents.activity import Activity, activity_of, capture_failure
 from memory_protocol._agents.hosts import HOSTS, Host
 from memory_protocol._agents.hosts.commands import runs, words_of
 from memory_protocol._support.project import worktrees
@@ -38,12 +38,15 @@ def agent_status(name: str) -> AgentStatus:
     for program, *_ in (*hooks, *servers):
         if not shutil.which(program):
             problem = f"it runs {program}, which is not there: `memp install {name}` mends that"
+    captures = any("--capture" in words for words in hooks)
+    if captures and (failure := capture_failure(name)):
+        problem = f"the latest capture failed: {failure}"
     return AgentStatus(
         name=name,
         found=is_found(HOSTS[name]),
         hooks=bool(hooks),
         tools=bool(servers),
-        capture=any("--capture" in words for words in hooks),
+        capture=captures,
         problem=problem,
         activity=activity_of(name),
     )

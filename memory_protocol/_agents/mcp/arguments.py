@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from memory_protocol._engine.context.composing import MIN_BUDGET
 
@@ -13,6 +13,8 @@ MAX_BUDGET = 8000
 Type = Literal["user", "feedback", "project", "reference"]
 Scope = Literal["session", "project", "global"]
 Id = Annotated[str, Field(min_length=1, description="A record's id, as search shows it.")]
+# A model seldom names a zone, and then means the user's.
+Moment = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.astimezone())]
 Title = Annotated[str | None, Field(description="A few words to list it by.")]
 AllowSecret = Annotated[
     bool,
@@ -61,7 +63,7 @@ class Remember(Arguments):
     title: Title = None
     summary: str | None = Field(None, description="One line that says when it is useful.")
     tags: list[str] | None = None
-    expires_at: datetime | None = Field(
+    expires_at: Moment | None = Field(
         None, description="When it stops being true, as an ISO 8601 date or time."
     )
     supersedes: str = Field("", description="The id of a note that this new one makes outdated.")
@@ -86,6 +88,7 @@ class Search(Arguments):
     types: list[Type] = []
     scopes: list[Scope] = []
     tags: list[str] = Field([], description="Only notes with all of these.")
+    as_of: Moment | None = Field(None, description="What was believed at this ISO 8601 time.")
     token_budget: int = Field(2000, ge=MIN_BUDGET, le=MAX_BUDGET)
     names_only: bool = Field(False, description="List ids and titles without the text.")
 

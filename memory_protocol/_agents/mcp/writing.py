@@ -1,7 +1,6 @@
 """The tools that write."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
 from functools import partial
 
 from memory_protocol._agents.mcp.arguments import (
@@ -76,8 +75,9 @@ def _create(door: Door, asked: Remember, type: MemoryType) -> str:
         duplicates = [namesake, *(record for record in duplicates if record.id != namesake.id)]
     duplicates = [record for record in duplicates if record.id != asked.supersedes]
     if duplicates and not asked.allow_duplicate:
+        cause = "a note has that title" if duplicates == [namesake] else "a close match exists"
         return (
-            "Nothing was saved, because a close match exists. If it says enough, you are done. "
+            f"Nothing was saved, because {cause}. If it says enough, you are done. "
             "To change it, remember with its id. If yours is a different fact, repeat the call "
             f"with allow_duplicate=true.\n{_listed(duplicates)}"
         )
@@ -90,7 +90,7 @@ def _create(door: Door, asked: Remember, type: MemoryType) -> str:
         summary=asked.summary or "",
         tags=asked.tags or (),
         supersedes=asked.supersedes,
-        expires_at=_zoned(asked.expires_at),
+        expires_at=asked.expires_at,
     )
     outcome = _outcome("Saved", result)
     if not can_compare:
@@ -120,7 +120,7 @@ def _update(door: Door, asked: Remember, record: MemoryRecord) -> str:
         title=asked.title,
         summary=asked.summary,
         tags=asked.tags,
-        expires_at=_zoned(asked.expires_at),
+        expires_at=asked.expires_at,
         expected_version=asked.expected_version,
     )
     if result.status == RecordStatus.PENDING:
@@ -133,11 +133,6 @@ def _check_for_secrets(asked: Remember | Crystallize) -> None:
         fields = asked.model_dump(exclude={"replace"})  # Taking a secret out is welcome.
         override = "Only if the user says to store it anyway, repeat with allow_secret=true."
         refuse_secrets(fields, override=override)
-
-
-def _zoned(moment: datetime | None) -> datetime | None:
-    """A model seldom names a zone, and then means the user's."""
-    return moment if not moment or moment.tzinfo else moment.astimezone()
 
 
 def _outcome(verb: str, result: RecordResult) -> str:

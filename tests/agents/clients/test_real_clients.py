@@ -1,6 +1,8 @@
 """The four real clients, each in a scratch home, talking to a mock model."""
 
 import json
+import time
+from itertools import pairwise
 
 import pytest
 
@@ -84,3 +86,61 @@ def test_installed_at_both_scopes_each_note_comes_once(person):
     person.memp("install", "claude-code", "--yes")
     person.memp("install", "claude-code", "--yes", "--scope=project")
     assert text(person.says("claude-code", "Hello.")).count(RULE) == 1
+
+
+DECISION = "We decided to send order events through Kafka, never RabbitMQ."
+TRANSCRIPTS = {
+    "claude-code": ".claude/projects/*/*.jsonl",
+    "codex": ".codex/sessions/*/*/*/*.jsonl",
+    "gemini": ".gemini/tmp/*/chats/*",
+    "opencode": ".local/share/opencode/opencode.db",
+}
+LATER = "what did we decide to send order events through, Kafka or RabbitMQ?"
+
+
+def conversations(person, turns):
+    """Waits for capture, which no client does."""
+    deadline = time.monotonic() + 60
+    while True:
+        listed = json.loads(person.memp("conversations", "list", "--json"))["conversations"]
+        if sum(one["turns"] for one in listed) >= turns or time.monotonic() > deadline:
+            return listed
+
+
+def history(person):
+    store = f"sqlite:{person.home}/.local/share/memory-protocol/history.db"
+    records = map(json.loads, person.memp("export", "--store", store).splitlines())
+    return sorted(record["content"] for record in records if "content" in record)
+
+
+@pytest.mark.parametrize(("monday", "friday"), [*pairwise([*CLIENTS, "claude-code"])])
+def test_what_one_client_was_told_another_knows_in_that_project_only(person, monday, friday):
+    person.memp("record", RULE, "--type=feedback")
+    person.memp("install", "--yes", "--capture")
+    person.says(monday, DECISION, Call("search", {"query": "Antworte"}), "Understood.")
+    assert [one["turns"] for one in conversations(person, 2)] == [2]
+    captured = history(person)
+    assert [turn.replace('"', "") for turn in captured] == [
+        "Assistant: Understood.",
+        f"User: {DECISION}",
+    ]
+
+    transcripts = [path for path in person.home.glob(TRANSCRIPTS[monday]) if path.is_file()]
+    assert "Kept 0 new turns from 1 conversation" in person.memp("ingest", *transcripts)
+    assert DECISION in text(person.says(friday, LATER))
+    assert DECISION not in text(
+        person.says(friday, LATER, folder=person.repository(person.home / "blog"))
+    )
+
+
+def test_claude_codes_summary_is_captured_and_its_rules_come_again(person):
+    person.memp("record", RULE, "--type=feedback")
+    person.memp("install", "claude-code", "--yes", "--capture")
+    person.says("claude-code", DECISION, "Understood.")
+    summary = "<analysis>Thinking.</analysis><summary>A queue was chosen.</summary>"
+    person.says("claude-code", "/compact", summary, resume=True)
+    assert text(person.says("claude-code", "Go on.", "Gone on.", resume=True)).count(RULE) == 1
+    conversations(person, 5)
+    assert [turn for turn in history(person) if "Summary" in turn] == [
+        "Summary: A queue was chosen."
+    ]
