@@ -47,7 +47,7 @@ def read(folder: Path, haul: Haul) -> None:
 
 def _note(path: Path, name: str, haul: Haul) -> None:
     header, body = _split(_text(path, name), haul)
-    if "\0" in body:
+    if "\0" in body and not header:
         raise InvalidArgument("it is not text")
     tags = (tag.strip(" #") for item in list_at(header, "tags") for tag in as_text(item).split(","))
     created = _date(header, "created", "created_at", "date") or _date({"": path.stem}, "")

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+from unicodedata import normalize
 
 from memory_protocol._client.loading import parse_item
 from memory_protocol.errors import InvalidArgument
@@ -48,7 +49,8 @@ class Haul:
 
     def add_fact(self, text: str, user: str = "", **fields: Any) -> None:
         """Add a record that came with no id. Its text gives it one, the same on every run."""
-        self.add(user, id=with_suffix(derive_id(text), digest(text)[:8]), content=text, **fields)
+        id = with_suffix(derive_id(text), digest(normalize("NFC", text))[:8])
+        self.add(user, id=id, content=text, **fields)
 
     def leave(self, what: str) -> None:
         self._left[what].append(self._where)

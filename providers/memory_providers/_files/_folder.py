@@ -88,7 +88,8 @@ class Folder:
         """Whether a new file there would be inside the folder, and be read."""
         target = self.root / path
         is_listed = path.endswith(SUFFIXES) and "/." not in f"/{path}"
-        is_inside = target.is_relative_to(self.root) and os.path.realpath(target) == str(target)
+        level = target.parent
+        is_inside = level.is_relative_to(self.root) and os.path.realpath(level) == str(level)
         return is_listed and is_inside and not self.exists(path)
 
     def make(self) -> None:

@@ -54,8 +54,6 @@ def sources_in(folder: Folder, path: str, file: Snapshot) -> tuple[list[Source],
     guess = f"is not valid UTF-8, so it is read as {saved.codec}; save it as UTF-8 to be sure"
     remarks = [guess] if saved.guessed else []
     if _names.is_index(path) or (folder.only and not _format.states(Document(saved.text), "type")):
-        if "\0" in saved.text:
-            raise Unreadable("it is not text: it holds NUL bytes")
         remarks += _memory_md.remarks_on(file) if _names.is_index(path) else []
         return _sections(folder, path, file, saved.text, remarks), remarks
     document, seen = Document(saved.text), _time_of(file)
