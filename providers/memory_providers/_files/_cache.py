@@ -114,7 +114,8 @@ class Cache:
                 store.close()
 
     def stamp(self) -> Stamp | None:
-        if self._store and not self.problem and self._inode != _inode_of(self.path):
+        may_be_gone = self._store and not self.problem and os.name != "nt"  # Windows keeps it.
+        if may_be_gone and self._inode != _inode_of(self.path):
             self.close()  # Someone cleared the cache.
         entry = self._own("stamp")
         if entry:

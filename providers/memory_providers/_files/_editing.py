@@ -24,8 +24,13 @@ def edited_file(source: Source, old: MemoryRecord, new: MemoryRecord) -> bytes:
     return encode(document.text, saved)
 
 
-def restored_file(folder: Folder, kept: Keepsake, record: MemoryRecord) -> bytes | None:
-    """The kept bytes, with whatever has happened to the record beside the change since."""
+def restored_file(
+    folder: Folder, kept: Keepsake, record: MemoryRecord, edited_to: MemoryRecord | None = None
+) -> bytes | None:
+    """The kept bytes of `record`, with whatever has happened to it beside the change since.
+
+    With `edited_to`, what an update to that record makes of them.
+    """
     with suppress(Unreadable, FailedPrecondition, ValueError):
         [source], _ = sources_in(folder, kept.place, Snapshot(kept.data))
         stated = source.record
@@ -33,7 +38,7 @@ def restored_file(folder: Folder, kept: Keepsake, record: MemoryRecord) -> bytes
             stated = rules.amended(stated, created_at=record.created_at)
         if _notes.needs_dates(source):
             stated = rules.amended(stated, updated_at=record.updated_at)
-        return edited_file(source, stated, record)
+        return edited_file(source, stated, edited_to or record)
     return None
 
 

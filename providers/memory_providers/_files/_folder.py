@@ -5,9 +5,9 @@ import os
 import stat
 import sys
 import time
+from _blake2 import blake2b  # The one in hashlib, without the time to load OpenSSL.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 

@@ -38,6 +38,8 @@ class Ledger:
         """What the generation becomes at the next change."""
 
     def existing(self) -> Store | None:
+        if self._store and os.name == "nt":  # There, a file that is open stays where it is.
+            return self._store
         try:
             status = os.stat(self.path)
         except (FileNotFoundError, NotADirectoryError):

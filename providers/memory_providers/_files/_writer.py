@@ -1,31 +1,27 @@
 """Writes records to where they belong: a file and its note, or the ledger."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from memory_protocol import rules
-from memory_protocol.errors import Conflict, FailedPrecondition, InvalidArgument
+from memory_protocol.errors import Conflict, FailedPrecondition
 from memory_protocol.model import MemoryRecord, MemoryScope, Policy, RecordStatus
-from memory_protocol.store import Entry, decode_record, default_store
+from memory_protocol.store import Entry, decode_record
 from memory_providers._files import _editing, _format, _memory_md, _names, _notes, _properties
 from memory_providers._files._cache import CacheLost
 from memory_providers._files._clones import Clones
 from memory_providers._files._encoding import Unreadable
 from memory_providers._files._folder import Snapshot, digest_of, file_of
-from memory_providers._files._homes import real_path
-from memory_providers._files._ignoring import Ignoring
 from memory_providers._files._keepsakes import Keepsake
 from memory_providers._files._ledger import Note
 from memory_providers._files._locks import locked
 from memory_providers._files._memory_md import Change
 from memory_providers._files._mirror import Mirror, Write
+from memory_providers._files._placing import PATH_LIKE, Placing
 from memory_providers._files._sources import Source, sources_in
-
-_PATH_LIKE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 
 
 def distinct_runs(writes: Iterable[Write]) -> Iterator[list[Write]]:
@@ -136,18 +132,18 @@ class Batch:
         return new
 
     def _plan_new(self, entry: Entry, kept: Keepsake | None) -> Entry:
-        record = self._without_local_owner(decode_record(entry), "")
+        record = self._placing.without_local_owner(decode_record(entry), "")
         if kept and "//" in kept.place and file_of(kept.place) in self._mirror.catalog.signatures:
             data = self._plan_section(place := kept.place, None, record, kept)
         elif (
             kept
-            and self._is_free(kept.place)
+            and self._placing.is_free(kept.place)
             and (restored := _editing.restored_file(self._folder, kept, record))
         ):
             place, data = kept.place, restored
             self._files[place] = _File(data, Change(None, record, kept.lines), kept.mode)
         else:
-            place = self._free_name(record.id)
+            place = self._placing.free_name(record.id)
             is_named = _names.stem_of(place) == record.id
             data = _format.new_document(record, state_id=not is_named).text.encode()
             self._files[place] = _File(data, Change(None, record))
@@ -164,14 +160,14 @@ class Batch:
     def _plan_edit(
         self, place: str, old: MemoryRecord, entry: Entry, kept: Keepsake | None
     ) -> Entry:
-        record = self._without_local_owner(decode_record(entry), old.owner)
+        record = self._placing.without_local_owner(decode_record(entry), old.owner)
         was = self._source(place, before := self._bytes_at(file_of(place)))
         if was.is_section:
             data = self._plan_section(place, old, record, kept)
         else:
             kept = kept and kept._replace(place=place)
             # The kept bytes will do unless more has changed in the file than the record shows.
-            if kept and _editing.restored_file(self._folder, kept, old) != before:
+            if kept and _editing.restored_file(self._folder, kept, record, old) != before:
                 kept = None
             restored = kept and _editing.restored_file(self._folder, kept, record)
             if (data := restored or _editing.edited_file(was, old, record)) != before:
@@ -212,57 +208,16 @@ class Batch:
         return read._replace(embedder=entry.embedder, vector=entry.vector)
 
     @cached_property
+    def _placing(self) -> Placing:
+        return Placing(self._folder, self._mirror.catalog)
+
+    @cached_property
     def _policy(self) -> Policy:
         return self._mirror.policy()
 
     @cached_property
     def _shared_names(self) -> set[str]:
         return _properties.shared_names(self._mirror.catalog)
-
-    def _without_local_owner(self, record: MemoryRecord, kept: str) -> MemoryRecord:
-        """A path names a project on one machine only, so a repository's files carry none."""
-        if record.owner == kept or not (_PATH_LIKE.match(record.owner) and self._is_shared):
-            return record
-        return rules.amended(record, owner="")
-
-    @cached_property
-    def _is_shared(self) -> bool:
-        root = self._folder.root
-        # Every project uses the default store, so it needs their keys even in a repository.
-        if root == real_path(default_store()):
-            return False
-        return any(os.path.exists(folder / ".git") for folder in (root, *root.parents))
-
-    @cached_property
-    def _folded_names(self) -> set[str]:
-        return set(map(_names.folded, self._mirror.catalog.signatures))
-
-    @cached_property
-    def _is_ignored(self) -> Ignoring:
-        return Ignoring(self._folder)
-
-    def _is_free(self, path: str) -> bool:
-        if self._folder.only:
-            return path == self._folder.only and not self._folder.exists(path)
-        is_taken = _names.folded(path) in self._folded_names
-        return not is_taken and self._folder.has_room_for(path) and not self._is_ignored(path)
-
-    def _free_name(self, id: str) -> str:
-        root = self._folder.root
-        if not rules.is_valid_id(id):
-            raise InvalidArgument(f"{id!r:.220} cannot be the id of a record")
-        if self._folder.only:
-            raise FailedPrecondition(
-                f"{root / self._folder.only} is one file, and a new record needs its own; "
-                "add a section to it by hand, or name a folder as the store"
-            )
-        for name in _names.possible_names(id):
-            if self._is_free(name):
-                self._folded_names.add(_names.folded(name))
-                return name
-        if self._is_ignored(name):
-            raise FailedPrecondition(f"{root / '.gitignore'} would hide {name}; change its rules")
-        raise FailedPrecondition(f"{root / name} is in the way; mend it or move it")
 
     def _carry_out(self) -> None:
         ledger, catalog = self._mirror.ledger, self._mirror.catalog
@@ -280,7 +235,7 @@ class Batch:
             self.warnings += _memory_md.follow(self._folder, catalog, changes)
             self._folder.flush(list(done))
         written = (change.new for change in changes.values() if change.new)
-        if owners := {record.owner for record in written if _PATH_LIKE.match(record.owner)}:
+        if owners := {record.owner for record in written if PATH_LIKE.match(record.owner)}:
             Clones(self._folder.root).publish(ledger.clones_of(owners))
         ledger.release(self._to_release)
         ledger.keep_notes(self._final_notes)

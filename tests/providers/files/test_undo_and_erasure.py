@@ -29,10 +29,11 @@ def copies(folder, memp_home):
     ]
 
 
-@pytest.mark.parametrize("id", ["a", "daily", "memory--notes", "memory--end"])
+@pytest.mark.parametrize("id", ["a", "undated", "daily", "memory--notes", "memory--end"])
 @pytest.mark.parametrize("steps", ["delete", "update", "update delete"])
 def test_undo_gives_back_every_byte(agent, put, files, without_cache, id, steps):
     put("ops/a.md", THEIRS.replace("\n", "\r\n").encode("utf-16")).chmod(0o640)
+    put("undated.md", "---\nname: U\nmetadata:\n  type: project\n---\nOne.\n")
     put("ops/daily.md", "# Title\n\nNo header.")
     put("ops/MEMORY.md", "- [A](./a.md) — its own\n- [Other](other.md)")
     put("MEMORY.md", INDEX)
