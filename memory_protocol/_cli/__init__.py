@@ -37,7 +37,10 @@ COMMANDS = {
         "export": "transfer",
         "model": "semantic",
     },
-    "Agents": dict.fromkeys(("install", "uninstall", "mcp", "hook"), "agents"),
+    "Agents": {
+        **dict.fromkeys(("install", "uninstall", "mcp", "hook"), "agents"),
+        **dict.fromkeys(("ingest", "conversations"), "conversations"),
+    },
     "Serve": {"serve": "serve", "token": "tokens", "ui": "ui", "protos": "protos"},
     "Measure": {"eval": "evaluating:eval_", "certify": "certify"},
 }
