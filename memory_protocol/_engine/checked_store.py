@@ -55,6 +55,10 @@ class _CheckedStore:
     def remove(self, entry: Entry) -> bool:
         return self._judged("remove", self._store.remove(entry), entry, entry.version)
 
+    def restore(self, entry: Entry, expected_version: str | None, keepsake: str) -> bool:
+        done = self._store.restore(entry, expected_version, keepsake)
+        return self._judged("restore", done, entry, expected_version)
+
     def insert_many(self, entries: Sequence[Entry]) -> list[bool]:
         return [self._answer("insert", done) for done in self._store.insert_many(entries)]
 

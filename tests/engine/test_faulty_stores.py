@@ -38,3 +38,10 @@ def test_the_faulty_method_is_named(method, answer, fault):
 def test_so_it_is_when_a_token_is_made():
     with pytest.raises(errors.MemoryProtocolError, match="insert returned None"):
         Tokens(answering("insert", None)).create("acme", "read")
+
+
+def test_so_it_is_when_a_write_is_undone():
+    memory = Memory(StoreProvider(answering("restore", False)), Caller(project="p"), undoable=True)
+    memory.update(memory.record("Tea", type="user").id, "Coffee")
+    with pytest.raises(errors.MemoryProtocolError, match="restore keeps returning False"):
+        memory.undo()
