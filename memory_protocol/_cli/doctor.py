@@ -10,7 +10,7 @@ from memory_protocol._cli.display import styled
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import settings
 from memory_protocol._cli.output import counted, note, one_line, print_json, say
-from memory_protocol._client.doctor import Finding, Problem, apply, examine
+from memory_protocol._client.doctor import Action, Finding, Problem, apply, examine
 from memory_protocol._client.memory import Memory
 from memory_protocol.errors import NotFound
 from memory_protocol.model import Change
@@ -68,15 +68,15 @@ def _among(findings: Sequence[Finding], chosen: Sequence[str]) -> list[Finding]:
 
 
 def _mend(memory: Memory, findings: Sequence[Finding]) -> None:
+    mends = [finding.mend for finding in findings if finding.mend]
+    for finding in findings:
+        if not finding.mend:
+            note(f"Left for you: {finding.reason} {finding.advice}")
     changes: list[Change] = []
     try:
-        # Deletions last, so that another mend of the same record still finds it.
-        for finding in sorted(findings, key=lambda finding: finding.kind == Problem.EXPIRED):
-            if finding.mend:
-                changes += apply(memory, finding.mend)
-                note(f"{finding.mend.action} {finding.mend.id}: done.")
-            else:
-                note(f"Left for you: {finding.reason} {finding.advice}")
+        for mend in sorted(mends, key=lambda mend: list(Action).index(mend.action)):
+            changes += (made := apply(memory, mend))
+            note(f"{mend.action} {mend.id}: done{'' if made else ', with nothing to undo'}.")
     finally:  # After a failure too, the way back is shown.
         if settings().json:
             print_json({"changes": changes})

@@ -96,6 +96,23 @@ def test_every_mend_ends_its_finding_and_can_be_undone(untidy):
     assert state(untidy) == before
 
 
+def test_mending_an_archived_record_leaves_it_archived(untidy):
+    untidy.adjust("key", archived=True)
+    before = state(untidy)
+    changes = apply(untidy, examine(untidy)[0].mend)
+    assert untidy.get("key").archived
+    assert KEY not in repr(untidy.get("key"))
+    for change in reversed(changes):
+        untidy.undo(change.id)
+    assert state(untidy) == before
+
+
+def test_an_edit_does_not_make_the_stale_record_win(untidy):
+    untidy.update("port", "The staging database listens on port 5432")
+    (finding,) = (each for each in examine(untidy) if each.kind == Problem.CONTRADICTION)
+    assert finding.mend is None
+
+
 def test_it_works_through_a_server():
     with Memory.open("memory:") as local, Server(local.provider, ":0") as server:
         local.load(UNTIDY)
@@ -166,6 +183,7 @@ def test_git_tells_a_moved_file_from_a_deleted_one(project):
 def test_an_unreadable_file_is_named(tmp_path):
     (folder := tmp_path / "notes").mkdir()
     (folder / "broken.md").write_bytes(bytes(range(256)) * 4)
+    (folder / "sound.md").write_text("Deploy from main.")
     with Memory.open(folder) as memory:
         (finding,) = examine(memory)
     assert finding.kind == Problem.UNREADABLE

@@ -20,16 +20,18 @@ class Problem(StrEnum):
 
 
 class Action(StrEnum):
-    ARCHIVE = "archive"
-    RESTORE = "restore"
-    PIN = "pin"
-    UNPIN = "unpin"
-    DELETE = "delete"
-    SUPERSEDE = "supersede"
+    """In the order in which several are carried out: text is mended before it is put away."""
+
+    MASK = "mask"
     RELINK = "relink"
     REPLACE = "replace"
-    MASK = "mask"
     SPLIT = "split"
+    PIN = "pin"
+    UNPIN = "unpin"
+    RESTORE = "restore"
+    SUPERSEDE = "supersede"
+    ARCHIVE = "archive"
+    DELETE = "delete"
 
 
 @dataclass(frozen=True, kw_only=True)

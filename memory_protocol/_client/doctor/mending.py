@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import takewhile
+from typing import Any
 
 from memory_protocol._client.doctor.findings import Action, Mend
 from memory_protocol._client.memory import Memory
@@ -13,6 +15,7 @@ from memory_protocol.rules._links import extract_links
 from memory_protocol.rules._tokens import count_tokens
 
 _PART_TOKENS = 1000
+_CHANGES_OF_A_MEND = 2
 _LINK_OR_CODE = re.compile(r"(?s:```.*?```)|`[^`\n]+`|\[\[([^\[\]\n|#]+)([^\[\]\n]*)\]\]")
 # From the best place to cut to the worst. None takes anything out.
 _SEAMS = (r"(?<=\n)(?=#{1,6} )", r"(?<=\n\n)", r"(?<=\n)", r"(?<=[.。] )", r"(?<= )", r"")
@@ -40,25 +43,27 @@ def apply(memory: Memory, mend: Mend) -> list[Change]:
             _mask(memory, memory.get(mend.id))
         case Action.SPLIT:
             created = _split(memory, memory.get(mend.id))
-    return [
-        change
-        for id in (*created, mend.id)
-        for change in _latest(memory, id)
-        if change not in before
-    ]
+    own = takewhile(lambda change: change not in before, _latest(memory, mend.id))
+    return [change for id in created for change in _latest(memory, id)[:1]] + [*own][::-1]
 
 
 def _latest(memory: Memory, id: str) -> list[Change]:
     with suppress(Unsupported):
-        return list(memory.changes(id, limit=1))
+        return list(memory.changes(id, limit=_CHANGES_OF_A_MEND))
     return []
+
+
+def _update(memory: Memory, record: MemoryRecord, content: str, **fields: Any) -> None:
+    memory.update(record.id, content, expected_version=record.version, **fields)
+    if record.archived:  # New text brings a record back, which a mend must not.
+        memory.adjust(record.id, archived=True)
 
 
 def _rewrite(memory: Memory, id: str, change: Callable[[str], str]) -> None:
     record = memory.get(id)
     if (content := change(record.content)) == record.content:
         raise Conflict(f"the text of {id!r} does not hold what was to be mended; edit it by hand")
-    memory.update(id, content, expected_version=record.version)
+    _update(memory, record, content)
 
 
 def _relinked(text: str, name: str, target: str) -> str:
@@ -71,14 +76,14 @@ def _relinked(text: str, name: str, target: str) -> str:
 
 
 def _mask(memory: Memory, record: MemoryRecord) -> None:
-    memory.update(
-        record.id,
+    _update(
+        memory,
+        record,
         mask_secrets(record.content),
         title=mask_secrets(record.title),
         summary=mask_secrets(record.summary),
         tags=map(mask_secrets, record.tags),
         payload=mask_secrets(record.payload),
-        expected_version=record.version,
     )
 
 
@@ -101,7 +106,7 @@ def _split(memory: Memory, record: MemoryRecord) -> list[str]:
     if ids:
         links = ", ".join(f"[[{id}]]" for id in ids)
         content = f"{first.rstrip()}\n\nContinued in {links}."
-        memory.update(record.id, content, expected_version=record.version)
+        _update(memory, record, content)
     return ids
 
 

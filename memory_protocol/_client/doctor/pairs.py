@@ -5,6 +5,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 from zlib import crc32
@@ -196,12 +197,15 @@ def _duplicate(id: str, original: MemoryRecord) -> Finding:
 
 def _contradiction(pair: _Pair) -> Finding:
     old, new = pair.earlier, pair.later
-    newer = "the newer " if new.updated_at > old.updated_at else ""
-    together = old.mount == new.mount  # A record supersedes only within its own store.
-    return Finding(
-        kind=Problem.CONTRADICTION,
-        ids=(old.id, new.id),
-        reason=f"It reads like {newer}{new.id}. {pair.verdict.clash}.",
-        advice=f"Let {new.id} supersede it." if together else "Archive it.",
-        mend=Mend(action=Action.SUPERSEDE if together else Action.ARCHIVE, id=old.id, new=new.id),
-    )
+    reason = f"It reads like {new.id}. {pair.verdict.clash}."
+    finding = partial(Finding, kind=Problem.CONTRADICTION, ids=(old.id, new.id), reason=reason)
+    if old.created_at > new.created_at:
+        # The edit may have been a mere mend, so the dates do not tell which value is the newer.
+        return finding(
+            advice="One is newer and the other was edited later: `memp supersede` the wrong one."
+        )
+    if old.mount != new.mount:  # A record supersedes only within its own store.
+        archive = Mend(action=Action.ARCHIVE, id=old.id)
+        return finding(advice="Archive this older one.", mend=archive)
+    supersede = Mend(action=Action.SUPERSEDE, id=old.id, new=new.id)
+    return finding(advice=f"Let {new.id}, the later one, supersede it.", mend=supersede)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
+from memory_protocol._support.atomic import write_atomically
 from memory_protocol._support.extras import require_extra
 from memory_protocol._support.home import cache_dir
 from memory_protocol.errors import FailedPrecondition, InvalidArgument, SourceUnavailable
@@ -81,7 +82,7 @@ def fetch_model(folder: Path | None = None) -> Path:
         content, target = _from_hub(file), folder / file.name
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(content)  # A torn copy fails its hash, and is fetched again.
+            write_atomically(target, content)
         except OSError as error:
             raise FailedPrecondition(
                 f"Cannot save the embedding model in {folder} ({error.strerror or error}): "

@@ -19,15 +19,17 @@ const KINDS = {
   unused: "Unused",
 };
 const RETIRING = ["archive", "delete", "supersede"];
+// In the order in which several are carried out: text is mended before it is put away.
 const MENDS = {
-  archive: "Archive",
-  delete: "Delete",
-  supersede: "Supersede",
+  mask: "Mask",
   relink: "Mend link",
   replace: "Change path",
-  mask: "Mask",
   split: "Split",
+  supersede: "Supersede",
+  archive: "Archive",
+  delete: "Delete",
 };
+const turnOf = (mend) => Object.keys(MENDS).indexOf(mend.action);
 
 /** To examine a store takes a while, so choosing a kind and mending work on the list as it was read. */
 export async function tidy({ kind = "" }, signal) {
@@ -45,8 +47,7 @@ export async function tidy({ kind = "" }, signal) {
   }
 
   function mend(chosen) {
-    // Deletions go last, so that another mend of the same record still finds it.
-    const mends = chosen.map((each) => each.mend).sort((a, b) => (a.action === "delete") - (b.action === "delete"));
+    const mends = chosen.map((each) => each.mend).sort((a, b) => turnOf(a) - turnOf(b));
     const retired = new Set(mends.filter((each) => RETIRING.includes(each.action)).map((each) => each.id));
     return batch(mends, "Mended", "finding", () => {
       if (signal.aborted || findings.some((each) => !chosen.includes(each) && each.ids.some((id) => retired.has(id)))) {
