@@ -115,10 +115,12 @@ class Document:
     def _add(self, key: str, value: str) -> None:
         own = [field for field in self._fields if field.start >= self._header_start]
         group = [field for field in own if field.nested]
-        margin = own[0].indent if own else ""
+        # A line that is indented more than the key before it would continue that key's value.
+        margin = next((field.indent for field in reversed(own) if not field.nested), "")
         if key in _TOP_LEVEL:
             before = [field for field in own if field.key == "name" and not field.nested]
-            at, lead = before[0].end if before else self._header_start, margin
+            at = before[0].end if before else self._header_start
+            lead = next((field.indent for field in (*before, *own)), "")
         elif group:
             at, lead = group[-1].end, group[-1].indent
         elif any(field.key in ("type", _GROUP) for field in own):

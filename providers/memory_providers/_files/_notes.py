@@ -43,7 +43,7 @@ def record_of(source: Source, id: str, note: Note) -> MemoryRecord:
         known["updated_at"] = updated or (
             source.seen if life else known.get("created_at", record.created_at)
         )
-    if not (needs_dates(source) or source.document.values("created", nested_only=True)):
+    if not (needs_dates(source) or source.document.values("created", "modified", nested_only=True)):
         # A date that someone typed ahead must not stop a record from ageing.
         now, since = datetime.now(UTC), known.pop("aged_from", source.seen)
         if record.updated_at > now + timedelta(days=1):

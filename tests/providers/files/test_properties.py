@@ -120,6 +120,7 @@ def test_any_bytes_give_a_valid_record_or_a_reason(data):
 
 @seeded(400)
 @given(saved, st.fixed_dictionaries({}, optional=AUTHORED))
+@example(b"---\n    name: deep\nmetadata: {\n---\n", {"content": "\n"})
 @example(b"---\r", {"content": "\r"})
 def test_any_readable_file_can_be_edited_into_any_record(data, changes):
     try:
