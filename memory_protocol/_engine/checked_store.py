@@ -76,9 +76,10 @@ class _CheckedStore:
     def _judged(self, method: str, done: object, entry: Entry, expected: str | None) -> bool:
         accepted = self._answer(method, done)
         groundless = not accepted and self._version_at(entry) == expected
-        self._thread.refusals = getattr(self._thread, "refusals", 0) + 1 if groundless else 0
-        if self._thread.refusals >= _GROUNDLESS_REFUSALS:
-            self._thread.refusals = 0
+        refusals = vars(self._thread)  # By method, since a retry makes other writes that succeed.
+        refusals[method] = refusals.get(method, 0) + 1 if groundless else 0
+        if refusals[method] >= _GROUNDLESS_REFUSALS:
+            refusals[method] = 0
             found = "no entry at that key" if expected is None else "the expected version"
             raise self._fault(method, f"keeps returning False, though get finds {found}")
         return accepted

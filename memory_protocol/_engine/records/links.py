@@ -49,8 +49,11 @@ def list_links(workspace: Workspace, request: model.ListLinksRequest) -> model.L
     sources = workspace.visible._replace(after=after(position), limit=_SOURCES_A_PAGE)
     links: list[model.Link] = []
     if request.id:
-        record = decode_record(workspace.find(request.id))
-        sources = sources._replace(any_label=tuple(LINK + n for n in names_of(record) if n))
+        record = decode_record(entry := workspace.find(request.id))
+        # A store may know more names for it, such as a file's aliases.
+        labels = entry.card.labels if entry.card else ()
+        names = {*names_of(record), *(x[len(NAME) :] for x in labels if x.startswith(NAME))}
+        sources = sources._replace(any_label=tuple(LINK + name for name in names if name))
         if not position:
             links += _links_from(workspace, record)
     cards = workspace.store.cards(sources)
