@@ -9,7 +9,7 @@ import click
 
 from memory_protocol._cli.display import Column, facts, progress, table
 from memory_protocol._cli.hints import did_you_mean
-from memory_protocol._cli.opening import open_memory
+from memory_protocol._cli.opening import mention_users, open_memory
 from memory_protocol._cli.options import as_typed, moment, settings
 from memory_protocol._cli.output import (
     agrees,
@@ -23,6 +23,8 @@ from memory_protocol._cli.output import (
 )
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import CountResult, Policy, TimelineResult, from_json, to_json
+
+_PURGED = "archived or expired record"
 
 
 @click.command()
@@ -84,15 +86,16 @@ def sleep(dry_run: bool, review: bool) -> None:
 @click.option("--yes", "-y", is_flag=True, help="Don't ask.")
 @click.option("--dry-run", is_flag=True, help="Count them, and delete nothing.")
 def purge(yes: bool, dry_run: bool) -> None:
-    """Erase the archived records that this project and session can see. There is no undo."""
+    """Erase for good the archived and expired records that this project and session see."""
     with open_memory() as memory:
+        mention_users(memory)
         count = memory.purge(dry_run=True)
         if count and not dry_run:
-            if not (yes or agrees(f"Erase {counted(count, 'archived record')} for good? [y/N]")):
+            if not (yes or agrees(f"Erase {counted(count, _PURGED)} for good? [y/N]")):
                 raise click.ClickException("nothing was erased; answer y, or pass --yes")
             count = memory.purge()
     verb = "Would erase" if dry_run else "Erased"
-    report(CountResult(count=count), f"{verb} {counted(count, 'archived record')}.")
+    report(CountResult(count=count), f"{verb} {counted(count, _PURGED)}.")
 
 
 @click.group()

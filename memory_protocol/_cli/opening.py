@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import islice
 
@@ -15,7 +15,7 @@ from memory_protocol._client.resolver import local_path, no_store_at, store_url
 from memory_protocol._engine.provider import StoreProvider
 from memory_protocol._support.home import default_store
 from memory_protocol._support.log import warn
-from memory_protocol.errors import NotFound
+from memory_protocol.errors import NotFound, PermissionDenied, Unsupported
 from memory_protocol.model import Extension
 from memory_protocol.store._url import scheme_of
 
@@ -89,3 +89,10 @@ def _suggestion(memory: Memory, ids: tuple[str, ...]) -> str:
             known = (record.id for record in islice(memory.list(), _IDS_SEARCHED))
             return did_you_mean(id, known) or "; `memp list` shows the ids"
     return ""
+
+
+def mention_users(memory: Memory) -> None:
+    """For a command that seems to cover the whole tenant."""
+    with suppress(Unsupported, PermissionDenied):
+        if any(memory.users()):
+            warn("this leaves out the users in `memp user list`: run it with --user NAME for each")

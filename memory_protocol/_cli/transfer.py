@@ -13,7 +13,7 @@ from memory_protocol._cli import importers
 from memory_protocol._cli.display import progress
 from memory_protocol._cli.importers.haul import Haul
 from memory_protocol._cli.json_input import JsonFile, encoding_option, open_json
-from memory_protocol._cli.opening import open_memory
+from memory_protocol._cli.opening import mention_users, open_memory
 from memory_protocol._cli.output import counted, json_line, on_terminal, report
 from memory_protocol._client.loading import parse_item
 from memory_protocol._client.memory import Memory
@@ -33,7 +33,8 @@ VERSION = 1
 def export(visible_only: bool) -> None:
     """Print the whole namespace as JSON Lines: every project's records, the policy and history.
 
-    `memp export > FILE` is a backup, which `memp import FILE` restores into any store.
+    `memp export > FILE` is a backup, which `memp import FILE` restores into any store. Each
+    of an application's users is a namespace of their own: export one with --user NAME.
     """
     with open_memory() as memory, progress("Exporting", shown=not on_terminal()) as advance:
         items = memory.export(visible_only=visible_only)
@@ -43,6 +44,7 @@ def export(visible_only: bool) -> None:
         for done, item in enumerate(chain(first, items), 1):
             print(json_line(item))
             advance(done, None)
+        mention_users(memory)
 
 
 @click.command("import")

@@ -58,7 +58,8 @@ class Binding:
 
     @provider.setter
     def provider(self, provider: MemoryProvider) -> None:
-        self._calls = Honest(provider, self._calls.chosen)
+        if provider is not self.provider:
+            self._calls = Honest(provider, self._calls.chosen)
 
     def close(self) -> None:
         """Close the provider, unless this memory came from `for_user`."""

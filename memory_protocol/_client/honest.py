@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from memory_protocol import model
@@ -36,7 +37,10 @@ class Honest(Relay):
             from memory_protocol._support.secrets import warn_of_secrets
 
             warn_of_secrets(request)
-        return operation.on(self.provider, request)
+        result = operation.on(self.provider, request)
+        if isinstance(result, model.RecallResult):
+            return _at_most(getattr(request, "limit", 0), result)
+        return result
 
     def _warn_if_caller_is_ignored(self) -> None:
         offered = self.get_capabilities().extensions
@@ -46,3 +50,11 @@ class Honest(Relay):
                 f"this provider lacks the 'caller' extension, so it ignores the caller's "
                 f"{', '.join(chosen)}: it decides for itself who owns and who sees each record"
             )
+
+
+def _at_most(limit: int, result: model.RecallResult) -> model.RecallResult:
+    """The first release's search extension had no limit, so such a provider ignores it."""
+    if not 0 < limit < len(result.records):
+        return result
+    left_out = result.left_out_count + len(result.records) - limit
+    return replace(result, records=result.records[:limit], left_out_count=left_out)

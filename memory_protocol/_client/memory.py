@@ -213,7 +213,10 @@ class Memory(CognitionMethods):
         """
         from memory_protocol._client.ingesting import ingest
 
-        return ingest(self, messages, conversation, scope, expires_at, extract)
+        memory = copy(self)
+        # Among mounts: what was said, and what is drawn from it, stays out of the team's folder.
+        memory.provider = getattr(self.provider, "_own", self.provider)
+        return ingest(memory, messages, conversation, scope, expires_at, extract)
 
     def delete(self, id: str) -> None:
         """Delete a record."""

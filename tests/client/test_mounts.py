@@ -2,8 +2,11 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
+from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -57,10 +60,11 @@ def test_one_recall_ranks_every_mount_and_follows_links_between_them(memory):
     assert seen(memory.list()) == [("deploy", "team"), ("me", "own"), ("rollback", "claude-code")]
 
 
-def test_scores_are_those_of_one_store(memory):
-    with Memory.open("memory:") as single:
-        memory.record("A blue whale is blue.", type="user", id="whale")
-        single.load(memory.list())
+def test_scores_are_those_of_one_store(memory, tmp_path):
+    note(Path(memory.provider.mounts[0].url), "whale", "A blue whale is blue.", "user")
+    for mount in memory.provider.mounts[:3]:
+        shutil.copytree(mount.url, tmp_path / "single", dirs_exist_ok=True)
+    with Memory.open(tmp_path / "single") as single:
         scores = [
             {r.id: round(r.score.text, 9) for r in m.recall("blue undo", explain=True).records}
             for m in (memory, single)
@@ -201,3 +205,22 @@ def test_put_history_and_erasure_reach_the_teams_record(memory):
     memory.delete("Home City")
     Memory(memory.provider, memory.caller).delete("home-city")
     assert not memory.changes()
+
+
+def test_a_conversation_and_its_facts_stay_out_of_the_teams_folder(memory):
+    answer = json.dumps([{"text": "The salary review is in May.", "type": "project", "turns": [1]}])
+    said = [{"role": "user", "content": "My salary review is in May."}]
+    memory.ingest(said, conversation="c1", extract=lambda prompt: answer)
+    assert [record.mount for record in memory.list() if "salary" in record.content] == ["own"] * 2
+
+
+def test_namesakes_in_two_mounts_keep_their_own_pasts(memory):
+    memory.put("db", "MySQL db.", type="project")
+    then = datetime.now(UTC)
+    memory.put("db", "Postgres db.", type="project")
+    [old] = memory.recall("mysql", as_of=then).records
+    assert (old.id, old.mount) == ("db", "team")
+    memory.record("Mine.", type="user", id="db")
+    assert [version.content for version in memory.history("db")] == ["Mine."]
+    assert seen(memory.history("db@team")) == [("db@team", "team")] * 2
+    assert len(memory.changes("db@team")) == 2

@@ -1,10 +1,13 @@
 """What a smaller provider cannot honour is refused or named, never dropped."""
 
+from dataclasses import replace
+
 import pytest
 
-from memory_protocol import Caller, Memory, open_provider
+from memory_protocol import Caller, Memory, StoreProvider, open_provider
 from memory_protocol.errors import Unsupported
 from memory_protocol.grpc import GrpcProvider, Server
+from memory_providers import InMemoryStore
 
 
 @pytest.fixture
@@ -50,3 +53,18 @@ def test_options_that_a_remote_provider_ignores_are_named(server, caplog):
 def test_users_are_never_mixed_on_a_provider_without_namespaces(core_only):
     with pytest.raises(Unsupported, match="namespace"):
         Memory.open(core_only).for_user("alice").record("Tea.", type="user")
+
+
+def test_a_filter_of_none_needs_no_extension(core_only):
+    assert not Memory.open(core_only).context("tea", metadata=None, as_of=None)
+
+
+def test_a_limit_holds_on_a_provider_that_has_never_heard_of_it():
+    class Released(StoreProvider):
+        def recall(self, request):
+            return super().recall(replace(request, limit=0))
+
+    memory = Memory(Released(InMemoryStore()), Caller())
+    memory.load({"content": f"Tea {number}.", "type": "user"} for number in range(3))
+    found = memory.recall(limit=1)
+    assert (len(found.records), found.left_out_count) == (1, 2)

@@ -13,7 +13,7 @@ from memory_protocol import model
 from memory_protocol._client.mounts.configuration import HISTORY, OWN, TEAM, Mount
 from memory_protocol._client.mounts.union import Union
 from memory_protocol._client.schemes import open_url
-from memory_protocol._engine.provider import StoreProvider
+from memory_protocol._engine.provider import StoreProvider, _answer
 from memory_protocol._protocol.operations import Operation, Role
 from memory_protocol._support.log import warn
 from memory_protocol.errors import (
@@ -30,6 +30,7 @@ from memory_protocol.store._store import Store
 from memory_protocol.store._url import path_in
 
 _FOR_THE_TEAM = (MemoryType.PROJECT, MemoryType.REFERENCE)
+_OF_THE_PAST = (model.Extension.HISTORY, model.Extension.TIME)
 # The fields by which a request names a record. The first one given decides where a write goes.
 _IDS = ("id", "supersedes", "superseded_by")
 
@@ -44,7 +45,8 @@ class Mounts(StoreProvider):
         super().__init__(_store_of(mounts[0]), **options)
         self.mounts = list(mounts)
         self.down: dict[str, str] = {}
-        self._opened = {OWN: self._over(self.store)}
+        self._own = self._over(self.store)
+        self._opened = {OWN: self._own}
         self._lock = Lock()
 
     def close(self) -> None:
@@ -54,14 +56,15 @@ class Mounts(StoreProvider):
     def _call(self, operation: Operation, request: model.Request) -> Any:
         if request.namespace != model.DEFAULT_NAMESPACE or operation.traits.get("volatile"):
             return super()._call(operation, request)
-        if operation.role is not Role.READ:
-            return self._write(operation, request)
+        is_of_one_past = operation.extension in _OF_THE_PAST and getattr(request, "id", "")
+        if operation.role is not Role.READ or is_of_one_past:
+            return self._at_one_mount(operation, request)
         if operation.name in ("export_records", "get_policy"):
             return super()._call(operation, request)
         result = self._over(self._union(request))._call(operation, request)
         return self._with_mounts(result) if operation.name == "get_status" else result
 
-    def _write(self, operation: Operation, request: model.Request) -> Any:
+    def _at_one_mount(self, operation: Operation, request: model.Request) -> Any:
         named = {field: id for field in _IDS if (id := getattr(request, field, ""))}
         is_new = isinstance(request, model.RecordRequest)
         if not (named or is_new or operation.name == "undo"):
@@ -83,12 +86,7 @@ class Mounts(StoreProvider):
             name = self._home_of(request, holders)
         else:  # A deleted record lives on in its mount's history, to be undone or erased.
             name = holders[0] if holders else self._last_changed(request, named.get("id", ""))
-        result = self._provider(name)._call(operation, request)
-        if isinstance(result, model.MemoryRecord):
-            return amended(result, id=union.shown(name, [result.id])[result.id], mount=name)
-        if isinstance(result, model.RecordResult):
-            return replace(result, id=union.shown(name, [result.id])[result.id])
-        return result
+        return _as_shown(self._provider(name)._call(operation, request), name, union)
 
     def _home_of(self, request: model.RecordRequest, holders: list[str]) -> str:
         """Beside the record that it replaces; else with the team if it is the team's business."""
@@ -96,7 +94,7 @@ class Mounts(StoreProvider):
         if holders == [TEAM] and not is_shared:
             raise FailedPrecondition(
                 "that record is in the team's folder, which takes no personal note: "
-                "save this one without superseding it"
+                "save this one as a new record, under another id"
             )
         if holders and holders != [HISTORY]:
             return holders[0]
@@ -127,6 +125,8 @@ class Mounts(StoreProvider):
                 if (asks or mount.name != HISTORY) and _is_there(mount):
                     opened = self._provider(mount.name)
                     workspace = opened._workspace(request.namespace, caller, page_token)
+                    if as_of := getattr(request, "as_of", None):
+                        workspace = _answer("as_it_was")(workspace, as_of)
                     stores[mount.name] = workspace.store
                     audiences.update(workspace.audiences or ())
             except (MemoryProtocolError, OSError) as error:
@@ -156,6 +156,16 @@ class Mounts(StoreProvider):
         return replace(
             status, provider=self.store.name, places=tuple(places), warnings=tuple(warnings)
         )
+
+
+def _as_shown(result: Any, mount: str, union: Union) -> Any:
+    if isinstance(result, model.ListVersionsResult):
+        return replace(result, versions=tuple(_as_shown(v, mount, union) for v in result.versions))
+    if isinstance(result, model.MemoryRecord):
+        return amended(result, id=union.shown(mount, [result.id])[result.id], mount=mount)
+    if isinstance(result, model.RecordResult):
+        return replace(result, id=union.shown(mount, [result.id])[result.id])
+    return result
 
 
 def _is_there(mount: Mount) -> bool:

@@ -72,6 +72,7 @@ def _replace(
         pinned=before.pinned or new.pinned,
         archived=after.archived and held,
         faded=after.faded and held,
+        superseded_by=after.superseded_by if held else "",  # What is put is what holds now.
     )
     is_done = after == before or rewrite(workspace, entry, after, undoable=request.undoable)
     return after if is_done else None

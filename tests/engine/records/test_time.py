@@ -205,3 +205,13 @@ def test_the_guides_examples():
     script = "\n".join(re.findall(r"(?ms)^```python\n(.*?)^```", page))
     assert "assert " in script
     exec(script, {})
+
+
+def test_put_brings_a_superseded_record_back_into_force_until_undone(memory):
+    memory = Memory(memory.provider, memory.caller, undoable=True)
+    memory.put("city", "Lives in Oslo.", type="user")
+    paris = memory.record("Lives in Paris.", type="user", supersedes="city").id
+    memory.put("city", "Lives in Madrid.", type="user")
+    assert "Madrid" in str(memory.context("lives"))
+    memory.undo("city")
+    assert memory.get("city").superseded_by == paris
