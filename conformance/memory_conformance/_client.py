@@ -4,7 +4,8 @@ import copy
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta, timezone
 from functools import cache, partial
 from typing import Any, Self, get_type_hints
 
@@ -12,11 +13,13 @@ from memory_conformance import _invariants
 from memory_conformance._script import Step, script, summary
 from memory_conformance._session import Breach, Session
 from memory_conformance._signals import CannotRun, Refusal, Skip, Violation, expect
-from memory_conformance._targets import WireConnection
+from memory_conformance._targets import Direct, WireConnection
 from memory_protocol import MemoryProvider, model
+from memory_protocol.store import RECORD
 
 _RETRY_PAUSES = (0.05, 0.2, 0.5, 1.0)
 _MAX_BARREN_PAGES = 1000
+_ZONE = timezone(-timedelta(hours=9, minutes=30))
 
 
 @dataclass
@@ -54,6 +57,7 @@ class Client:
     def call(self, operation: str, /, **fields: Any) -> Any:
         """Call a `MemoryProvider` method, with a request made of `fields`."""
         request_type, result_type = _signature(operation)
+        fields = {name: _zoned(value) for name, value in fields.items()}
         request = request_type(caller=self.caller, namespace=self.namespace, **fields)
         send = partial(self.session.connection.call, operation, request, self.extended)
         result = self._send(Step(operation, request), send)
@@ -129,6 +133,8 @@ class Client:
                     for record in auditor.listed():
                         if self.session.mark in f"{record.id} {record.title}":
                             owned.setdefault((namespace, record.id), auditor)
+            if self.session.connection.is_only_a_store and all(map(_leaves_only_records, steps)):
+                self._remove_in_bulk()
             for key, client in list(owned.items()):
                 if client._discard(key[1]):
                     owned.pop(key, None)
@@ -138,6 +144,27 @@ class Client:
             self.session.left_behind += [id for _, id in owned]
             owned.clear()
             self.steps[:] = steps
+
+    def _remove_in_bulk(self) -> None:
+        """Straight from the store, as erasing each record by itself is most of a run's time."""
+        connection, owned = self.session.connection, self._ledger.owned
+        assert isinstance(connection, Direct)
+        store = connection.store
+        assert store is not None
+
+        def remove(namespace: str, ids: list[str]) -> None:
+            found = (store.get(namespace, RECORD, id) for id in ids)
+            entries = [e for e in found if e and (e.namespace, e.key) in owned]
+            store.remove_many(entries)
+            gone = [entry.key for entry in entries if not store.get(*entry[:3])]
+            store.scrub(namespace, gone)
+            for id in gone:
+                owned.pop((namespace, id), None)
+
+        for namespace in {namespace for namespace, _ in owned}:
+            ids = [id for held_in, id in owned if held_in == namespace]
+            with suppress(Refusal):
+                connection.run("remove_many", partial(remove, namespace, ids), 1 + len(ids) // 50)
 
     def _discard(self, id: str) -> bool:
         gone = False
@@ -153,12 +180,15 @@ class Client:
                 return True
         return gone
 
+    def note(self, requirement: str, message: str) -> None:
+        """Report a fault under the requirement that it breaks, and go on with the check."""
+        if requirement not in self.session.breaches:
+            breach = Breach(message, script(self.steps), self.session.checking)
+            self.session.breaches[requirement] = breach
+
     def _note(self, breaches: _invariants.Breaches) -> None:
-        """The check goes on: the fault is reported under the requirement that it breaks."""
-        for requirement, message in breaches:
-            if requirement not in self.session.breaches:
-                breach = Breach(message, script(self.steps), self.session.checking)
-                self.session.breaches[requirement] = breach
+        for breach in breaches:
+            self.note(*breach)
 
     def _send(self, step: Step, send: Callable[[], Any]) -> Any:
         self.steps.append(step)
@@ -181,6 +211,24 @@ class Client:
                 self.session.durations[step.operation].append(time.perf_counter() - start)
                 step.answer = summary(result)
                 return result
+
+
+def _zoned(value: Any) -> Any:
+    """Every time is sent in a zone that is neither UTC nor, most likely, the provider's own."""
+    if isinstance(value, datetime) and model.UNDATED < value < model.NEVER:
+        return value.astimezone(_ZONE)
+    if isinstance(value, model.MemoryRecord):
+        return replace(value, **{name: _zoned(field) for name, field in vars(value).items()})
+    if isinstance(value, list | tuple) and value and isinstance(value[0], model.MemoryRecord):
+        return tuple(map(_zoned, value))
+    return value
+
+
+def _leaves_only_records(step: object) -> bool:
+    """Changes, receipts and sleep's notes go only with a Delete."""
+    if not isinstance(step, Step) or step.operation in ("sleep", "crystallize"):
+        return False
+    return not any(getattr(step.request, name, "") for name in ("undoable", "idempotency_key"))
 
 
 def _is_busy(refusal: Refusal) -> bool:

@@ -56,7 +56,7 @@ class Probe(Client):
         """A caller in a new project and session, or no caller where there is no such extension."""
         if model.Extension.CALLER not in self.capabilities.extensions:
             return self
-        named: dict[str, Any] = {"project": self.name(), "session": self.name(), **caller}
+        named: dict[str, Any] = {key: f"{self.name()} é" for key in ("project", "session")} | caller
         return self.acting(caller=model.Caller(**named))
 
     def needs(self, *features: str) -> None:

@@ -13,6 +13,7 @@ from memory_conformance._checks import (  # noqa: F401
     errors,
     history,
     ids,
+    isolation,
     later_rulings,
     lessons,
     limits,
@@ -37,6 +38,7 @@ from memory_conformance._checks import (  # noqa: F401
     tokens,
     transfer,
     users,
+    whole_records,
     working_memory,
     writes,
 )

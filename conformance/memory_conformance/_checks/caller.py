@@ -50,7 +50,9 @@ def sessions_see_their_ancestors(p: Probe) -> None:
     writer = p.in_project(project=project, session=parent, ancestors=[root])
     id = writer.write(scope="session")
     expect_sight(writer, id, "session", True, "its own session")
-    descendant = p.in_project(project=project, ancestors=[p.name(), parent, root])
+    descendant = p.in_project(
+        project=project, ancestors=[*(p.name() for _ in range(30)), parent, root]
+    )
     expect_sight(descendant, id, "session", True, "a descendant")
     expect_sight(p.in_project(project=project, session=root), id, "session", False, "an ancestor")
     expect_sight(p.in_project(project=project, ancestors=[root]), id, "session", False, "a sibling")
@@ -59,11 +61,25 @@ def sessions_see_their_ancestors(p: Probe) -> None:
 @check("CALLER-03")
 def keys_compare_by_equality(p: Probe) -> None:
     p.needs_scope("project")
-    root = f"/{p.name()}/café"
+    root = f"/{p.name()}/café/{'deep/' * 60}"
     key = f"{root}/a/b-c"
+    alike = (
+        key.replace("é", "e\u0301"),
+        key.replace("é", "è"),
+        f"{key}/",
+        f"{key} ",
+        f"{key[:-1]}d",
+    )
     id = p.in_project(project=key).write(scope="project")
     expect_sight(p.in_project(project=key), id, "project", True, "its project")
-    for other in (f"{root}/a-b/c", f"{root}/a/B-C", f"{key}/d", f"{root}/a", f"{root}/a/b_c"):
+    for other in (
+        f"{root}/a-b/c",
+        f"{root}/a/B-C",
+        f"{key}/d",
+        f"{root}/a",
+        f"{root}/a/b_c",
+        *alike,
+    ):
         expect(p.in_project(project=other).find(id) is None, f"{other!r} is taken for {key!r}")
 
 

@@ -150,6 +150,7 @@ def links_follow_the_content(p: Probe) -> None:
         f"See [[{near}]] and [[{far}]].\nLater, [[{dangling}]].": {near, far, dangling},
         f"Now only [[{far}]], and [brackets].": {far},
         "No links at all.": set(),
+        "".join(f"[[a{n}]]" for n in range(120)): {f"a{n}" for n in range(120)},
         f"[[{near}]] again.": {near},
     }
     id, found = "", []

@@ -126,10 +126,18 @@ def other_projects_hide_nothing(p: Probe) -> None:
 @check("XFER-01")
 def a_long_export_is_complete(p: Probe) -> None:
     p = aside(p)
-    written = crowd(p, "One of many.")
+    target = p.write()
+    written = crowd(p, f"One of many, see [[{target}]].")
     counts = Counter(record.id for page in p.pages("export_records") for record in page.records)
     for id in written:
         expect_equal(counts[id], 1, f"the number of times that {id!r} is exported")
+    # A crowd is dear, so this one serves two more calls.
+    if "links" in p.capabilities.extensions:
+        sources = [x.source for page in p.pages("list_links", id=target) for x in page.links]
+        if sorted(sources) != sorted(written):
+            p.note("LINKS-01", f"ListLinks gives {len(sources)} of {len(written)} backlinks")
+    if "details" in p.capabilities.extensions and p.call("get_status").records < len(written):
+        p.note("DETAIL-03", f"GetStatus counts fewer than the {len(written)} records just written")
 
 
 @check("CALLER-08")

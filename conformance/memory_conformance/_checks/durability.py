@@ -2,7 +2,8 @@
 
 from memory_conformance._check import check
 from memory_conformance._checks._texts import AWKWARD
-from memory_conformance._probe import Probe, core_fields
+from memory_conformance._checks.whole_records import full_record, stored_fields
+from memory_conformance._probe import Probe, core_fields, expect_fields
 from memory_conformance._signals import Skip, expect
 
 _VOLATILE = "nothing survived a restart, so the provider is taken as volatile (--durable insists)"
@@ -25,8 +26,10 @@ def _survives(p: Probe, *, kill: bool) -> None:
     p.delete(deleted)
     del before[deleted]
     before[revised] = {"content": "Revised just before the end."}
-    last = p.write(word := p.word())
-    before[last] = {"content": word}
+    word = p.word()
+    extended = p.acting(extended=True)
+    whole = full_record(extended, scope=scopes[0]) if p.capabilities.extensions else None
+    before[last := p.write(word)] = {"content": word}
     p.session.restart(kill)
 
     if p.session.durable is None:
@@ -34,6 +37,8 @@ def _survives(p: Probe, *, kill: bool) -> None:
     if not p.session.durable:
         raise Skip(_VOLATILE)
     p.expect_stored(before, types=())
+    if whole:
+        expect_fields(extended.get(whole.id), stored_fields(whole), "Get after the restart")
     if p.takes_a_query:
         expect(last in p.recalled(query=word), "a query no longer finds a record that survived")
     expect(p.find(deleted) is None, f"the deleted record {deleted!r} is back")

@@ -66,8 +66,9 @@ def small_pages_show_each_record_once(p: Probe) -> None:
 
 @check("LST-02")
 def a_long_list_is_complete(p: Probe) -> None:
-    own = [p.submit().id for _ in range(_MANY)]
-    for size in (0, 50, 100, 5000):
+    count = _MANY * (1 if p.session.connection.is_only_a_store else 2)
+    own = p.write_many(f"One of many, {n}." for n in range(count))
+    for size in (0, 50, 100, 250, 1000, 5000):
         if not isinstance(attempt(p.call, "list_records", page_size=size, **p.nearby), Refusal):
             _expect_each_once(p, own, size, p.nearby)
 

@@ -22,6 +22,7 @@ def _unless_search(function: Callable[[Probe], None]) -> Callable[[Probe], None]
 check("QUERY-01")(search.a_query_finds_the_current_text)
 check("QUERY-01")(_unless_search(search.a_match_is_chosen_when_there_is_room_for_one))
 check("QUERY-01")(_unless_search(search.a_query_reads_all_of_a_text))
+check("QUERY-01")(_unless_search(search.a_query_may_be_in_any_script))
 check("QUERY-01")(_unless_search(search.old_words_are_forgotten))
 check("QUERY-01")(_unless_search(search.a_query_lifts_no_other_rule))
 check("QUERY-01")(_unless_search(crowds.better_matches_that_are_ruled_out_hide_nothing))

@@ -55,9 +55,11 @@ def a_repeated_key_stores_one_record(p: Probe) -> None:
     results = together([partial(send, idempotency_key=name)] * 6)
     results.append(send(idempotency_key=name))
     expect_equal({result.id for result in results}, {name}, "the ids for one idempotency key")
-    expect(send(idempotency_key=p.name()).id != name, "another key stored no other record")
+    stem = f"{name}-é{'k' * 80}"
+    others = {send(idempotency_key=stem + end).id for end in ("a", "A")}
+    expect(len(others - {name}) == 2, "another key stored no other record")
     stored = [record for record in p.listed(**p.nearby) if record.id.startswith(name)]
-    expect_equal(len(stored), 2, "the number of records for two keys")
+    expect_equal(len(stored), 3, "the number of records for three keys")
 
 
 @check("SAFE-04")

@@ -87,12 +87,26 @@ def a_match_is_chosen_when_there_is_room_for_one(p: Probe) -> None:
 
 @check("SEARCH-01")
 def a_query_reads_all_of_a_text(p: Probe) -> None:
-    first, last = p.word(), p.word()
-    long = attempt(p.write, f"{first} begins it. {'More filler words. ' * 900}Then {last}.")
-    if isinstance(long, Refusal):
-        long = p.write(f"{first} begins it. {'More filler words. ' * 45}Then {last}.")
-    for word in (first, last):
-        expect(long in p.recalled(query=word), f"a query for {word!r} misses a long record")
+    words = [p.word() for _ in range(3)]
+
+    def text(distinct: int) -> str:
+        filler = [f"w{n}x" for n in range(distinct)]
+        return " ".join((words[0], *filler[::2], words[1], *filler[1::2], words[2]))
+
+    long = attempt(p.write, text(5000))
+    long = p.write(text(150)) if isinstance(long, Refusal) else long
+    for query in (*words, f"{'Please tell me all that you know. ' * 30}{words[2]}"):
+        expect(long in p.recalled(query=query), f"a query for {query[-13:]!r} misses a long record")
+
+
+@check("SEARCH-01")
+def a_query_may_be_in_any_script(p: Probe) -> None:
+    words = ("жираф", "καμηλοπάρδαλη", "żółćęś", "زرافة", "麒麟", "기린")
+    held = {word: p.write(f"About {word} here.") for word in words}
+    room = max(p.get(id).tokens for id in held.values())
+    for word, id in held.items():
+        found = p.recalled(None if p.residents else room, query=word)
+        expect(id in found, f"a query for {word!r} misses its record")
 
 
 @check("SEARCH-02")
@@ -124,9 +138,10 @@ def a_query_is_only_text(p: Probe) -> None:
 @check("SEARCH-04")
 def a_record_needs_every_tag(p: Probe) -> None:
     p.needs("details")
-    red, blue = p.word(), p.word()
-    both, _, one = p.write(tags=[red, blue]), p.write(), p.write(tags=[red])
-    p.write(tags=[f"{red}x", blue.upper()])
+    red, blue = f"{p.word()} é_", p.word()
+    both = p.write(tags=[red, *(f"t{n}" for n in range(12)), blue])
+    _, one = p.write(), p.write(tags=[red])
+    p.write(tags=[f"{red}x", blue.upper(), f"{red[:-1]}x", red.replace("é", "e")])
     for tags, wanted in (([red], {both, one}), ([blue, red], {both}), ([red, p.word()], set())):
         expect_equal(set(p.recalled(tags=tags)), wanted, f"Recall for the tags {tags}")
         for records in p.listings(tags=tags):

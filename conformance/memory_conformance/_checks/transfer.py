@@ -5,15 +5,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from memory_conformance._check import check
+from memory_conformance._checks.whole_records import stored_fields
 from memory_conformance._probe import Probe, by_id, core_fields, expect_fields, ids
 from memory_conformance._signals import expect, expect_equal
 from memory_protocol.model import MemoryRecord, Provenance
-
-_NOT_STORED = ("salience", "relevance_score", "score")
-
-
-def _stored_fields(record: MemoryRecord) -> dict[str, Any]:
-    return {name: value for name, value in vars(record).items() if name not in _NOT_STORED}
 
 
 def _details(p: Probe) -> dict[str, Any]:
@@ -50,7 +45,7 @@ def export_holds_every_field(p: Probe) -> None:
     expect(foreign not in ids(exported), "the export holds another project's record")
     for id in own:
         expect_equal(ids(exported).count(id), 1, f"the number of times that {id!r} is exported")
-        expect_fields(by_id(exported)[id], _stored_fields(mine.get(id)), "the export")
+        expect_fields(by_id(exported)[id], stored_fields(mine.get(id)), "the export")
 
 
 @check("XFER-02")
@@ -62,7 +57,7 @@ def import_keeps_every_field(p: Probe) -> None:
     expect_fields(stored := p.get(given.id), kept, "Get after import")
     p.delete(given.id)
     p.plant(stored)
-    expect_fields(p.get(given.id), _stored_fields(stored), "Get after a second import")
+    expect_fields(p.get(given.id), stored_fields(stored), "Get after a second import")
 
 
 @check("XFER-03")

@@ -17,7 +17,7 @@ from memory_protocol.store._settings import SETTINGS, change_settings
 
 CROWD = 1100
 """Past the longest list that the SDK asks for, and past the usual caps of 999, 1,000 and 1,024."""
-_ROUNDS = 8
+_ROUNDS = 6
 _HOME = NAMESPACES[0]
 _AUDIENCES = tuple(f"{scope}:{owner}" for scope, owner in made.OWNERS)
 _TERMS = tuple(dict.fromkeys(index_terms(" ".join(made.WORDS))))
@@ -61,9 +61,10 @@ class _Planner:
         for round in range(_ROUNDS):
             yield from self._reindex() if round == _ROUNDS // 2 else self._writes()
             yield from standing
-            yield from self._sweep() if round == _ROUNDS - 2 else self._questions(4)
+            yield from self._sweep() if round == _ROUNDS - 2 else self._questions(3)
             if round in (1, _ROUNDS - 1):
                 yield from (call._replace(reopened=True) for call in standing)
+        yield from self._giant()
         yield from self._crowd()
         yield from standing
 
@@ -137,6 +138,27 @@ class _Planner:
         ]
         yield Call("replace_many", (changes,))
 
+    def _giant(self) -> Iterator[Call]:
+        """A record, and questions, past the sizes at which an index might stop reading."""
+        words = [f"w{n}x" for n in range(3000)]
+        links = "".join(f"[[l{n}]]" for n in range(300))
+        content = " ".join((*words, *[words[1]] * 300, "z" * 60, links, "é" * 40_000))
+        tags = tuple(f"t{n}" for n in range(64))
+        record = self.dice.record("giant", content=content, tags=tags)
+        entry = self.dice.embedded(entry_of(record, _HOME, self._policy(_HOME)))
+        assert entry.card
+        yield Call("insert", (entry,))
+        audiences = (*(f"session:{n}" for n in range(64)), *_AUDIENCES)
+        seen = Selection(_HOME, audiences=audiences, states=tuple(State), limit=120)
+        terms, labels = list(entry.card.terms), entry.card.labels
+        for some in (terms[:3], terms[::15], terms[-70:], sorted(terms)[-3:]):
+            yield from self._searches(seen, dict.fromkeys(some, 1.0))
+        for label in (labels[63], labels[-2]):
+            yield from _listings(seen._replace(labels=(label,)))
+            yield from _listings(seen._replace(any_label=(*words[:1050], label)))
+        yield from _listings(seen._replace(labels=labels[:64]))
+        yield Call("remove", (entry,))
+
     def _crowd(self) -> Iterator[Call]:
         """They are alike in all that a selection names, so they hide the others from a limit."""
         dice, policy = self.dice, self._policy(_HOME)
@@ -175,7 +197,8 @@ class _Planner:
             seen._replace(since=made.TIMES[0].timestamp()),
         ):
             yield from self._searches(selection, dict.fromkeys((_TERMS[0], _TERMS[30]), 1.0))
-        yield from self._questions(3)
+        yield Call("around", (seen, [entry.card for entry in crowd[::9]], 12))
+        yield from self._questions(2)
         yield Call("remove_many", (vectors,))
 
     # Questions.

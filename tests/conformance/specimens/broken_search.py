@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import replace
+from datetime import UTC
 
 from memory_protocol import model
 from specimens import breaks
-from specimens.broken_in_process import Reference
+from specimens.broken_in_process import Reference, altering
 from specimens.query_only import QueryOnly
 
 
@@ -151,3 +152,45 @@ class TakesTheQueryForAPattern(QueryOnly):
     def recall(self, request):
         re.compile(request.query)
         return super().recall(request)
+
+
+@breaks("SEARCH-01")
+class SearchesOnlyAscii(
+    altering("recall", query=lambda r: r.query.encode("ascii", "ignore").decode())
+):
+    pass
+
+
+@breaks("SEARCH-05")
+class DropsTheZone(altering("recall", since=lambda r: r.since and r.since.replace(tzinfo=UTC))):
+    pass
+
+
+@breaks("XFER-01")
+class ExportsNoUsage(Reference):
+    def export_records(self, request):
+        page = super().export_records(request)
+        return replace(page, records=tuple(replace(record, usage=None) for record in page.records))
+
+
+@breaks("NS-02")
+class SharesIdempotencyKeys(Reference):
+    def __init__(self):
+        super().__init__()
+        self.answers = {}
+
+    def record(self, request):
+        if (key := request.idempotency_key) not in self.answers or not key:
+            self.answers[key] = super().record(request)
+        return self.answers[key]
+
+
+@breaks("CALLER-04")
+class ListsEveryonesLinks(altering("list_links", caller=None)):
+    pass
+
+
+@breaks("LST-02")
+class CutsAPageAndKeepsItsToken(Reference):
+    def list_records(self, request):
+        return replace(page := super().list_records(request), records=page.records[:200])

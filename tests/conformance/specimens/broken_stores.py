@@ -296,3 +296,11 @@ class RestoresOverAnything(InMemoryStore):
 @breaks("STORE-12")
 class ExpiresAMomentLate(tampering("cards", live_at=lambda s: s.live_at - 1)):
     pass
+
+
+@breaks("STORE-06")
+class IndexesAThousandTerms(InMemoryStore):
+    def search_text(self, selection, terms):
+        found = super().search_text(selection, terms)
+        indexed = [card for card in found.cards if terms.keys() & list(card.terms)[:1000]]
+        return found._replace(cards=indexed)
