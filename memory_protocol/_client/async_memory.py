@@ -13,7 +13,6 @@ from memory_protocol._client.binding import Names
 from memory_protocol._client.memory import Memory
 from memory_protocol._client.resolver import ProviderOptions
 from memory_protocol._client.threads import Threads, on_the_loop
-from memory_protocol.errors import FailedPrecondition
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller
 from memory_protocol.rules._users import user_namespace
 
@@ -101,8 +100,6 @@ class AsyncMemory(AwaitedMethods):
         await self.close()
 
     async def _run(self, work: Callable[[Memory], _Result]) -> _Result:
-        if self._threads.closed:
-            raise FailedPrecondition("the memory is closed")
         return await self._threads.run(lambda: work(self._memory()))
 
     def _close(self) -> None:

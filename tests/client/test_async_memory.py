@@ -112,3 +112,27 @@ async def test_a_callback_may_be_a_coroutine():
     async with AsyncMemory.open("memory:") as memory:
         await memory.load([{"content": "Tea.", "type": "user"}], progress=progress)
     assert done == [(1, threading.current_thread())]
+
+
+@run
+async def test_slow_extraction_holds_up_no_other_call_and_may_call_the_memory():
+    everyone = asyncio.Barrier(50)
+
+    async def extract(prompt):
+        await everyone.wait()
+        await memory.recall("tea")
+        return '{"facts": []}'
+
+    async with AsyncMemory.open("memory:") as memory:
+        said = [{"role": "user", "content": "I drink tea."}]
+        users = [memory.for_user(f"u{number}") for number in range(everyone.parties)]
+        await asyncio.gather(*(u.ingest(said, conversation="c", extract=extract) for u in users))
+        assert len(await memory.users()) == 50
+
+
+@run
+async def test_closing_waits_for_calls_that_wait_their_turn():
+    async with AsyncMemory.open("memory:") as memory:
+        writes = [asyncio.create_task(memory.record("Tea.", type="user")) for _ in range(100)]
+        await asyncio.sleep(0)
+    assert len({result.id for result in await asyncio.gather(*writes)}) == 100
