@@ -56,7 +56,7 @@ class Mounts(StoreProvider):
     def _call(self, operation: Operation, request: model.Request) -> Any:
         if request.namespace != model.DEFAULT_NAMESPACE or operation.traits.get("volatile"):
             return super()._call(operation, request)
-        is_of_one_past = operation.extension in _OF_THE_PAST and getattr(request, "id", "")
+        is_of_one_past = operation.extension in _OF_THE_PAST and vars(request).get("id")
         if operation.role is not Role.READ or is_of_one_past:
             return self._at_one_mount(operation, request)
         if operation.name in ("export_records", "get_policy"):
