@@ -98,12 +98,11 @@ class Wording:
         A rule outlasts the report of an event, which more often tells how it was broken.
         """
         theirs = earlier.figures
+        figures = self.figures if theirs else {}
         return (
             self.announces_a_change(of_a_rule=not _RULE.isdisjoint(earlier._words[:2]))
             or (self.has(STANCE) and earlier.has(STANCE))
-            or any(
-                not ours <= theirs[thing] for thing, ours in self.figures.items() if thing in theirs
-            )
+            or any(not ours <= theirs[thing] for thing, ours in figures.items() if thing in theirs)
         )
 
     def announces_a_change(self, *, of_a_rule: bool = False) -> bool:
@@ -111,23 +110,23 @@ class Wording:
 
     def _is_about_another(self, earlier: "Wording", question: "Wording") -> bool:
         """As "staging database" is, when the question is about the "production database"."""
-        asked = set(map(_start, question._words))
-        things = {thing for _, thing in self._compounds}
         return any(
-            thing in things and (kind, thing) not in self._compounds
+            (kind, thing) not in self._compounds and any(thing == t for _, t in self._compounds)
             for kind, thing in earlier._compounds
-            if kind in asked and thing in asked
+            if kind in question._starts and thing in question._starts
         )
 
     @cached_property
+    def _starts(self) -> set[str]:
+        return set(map(_start, self._words))
+
+    @cached_property
     def _compounds(self) -> set[tuple[str, str]]:
-        return {
-            (_start(pair[0]), _start(pair[1]))
-            for pair in pairwise(self._words)
-            if all(
-                word.isalpha() and word not in STOP_WORDS and word not in STANCE for word in pair
-            )
-        }
+        names = [
+            word if word.isalpha() and word not in STOP_WORDS and word not in STANCE else ""
+            for word in self._words
+        ]
+        return {(_start(kind), _start(thing)) for kind, thing in pairwise(names) if kind and thing}
 
 
 def _start(word: str) -> str:

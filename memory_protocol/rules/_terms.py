@@ -46,7 +46,7 @@ _ARABIC_AFFIXES = "^(?:[وفبك]?ال|لل)|[اويىةء]"
 def index_terms(text: str) -> list[str]:
     """The terms of `text`, repeats included: stems, families, parts of identifiers, CJK bigrams."""
     words, guess = _read(text)
-    terms = list(chain.from_iterable(map(_indexed, words)))
+    terms = _each_words_terms(words, True)
     if guess.languages or not text.isascii():
         terms += _families(words, guess.languages)
     return terms
@@ -54,7 +54,7 @@ def index_terms(text: str) -> list[str]:
 
 def query_terms(text: str) -> list[str]:
     """The distinct terms to look for. Any text is a valid query; none of it is syntax."""
-    return list(dict.fromkeys(chain.from_iterable(map(_sought, _read(text)[0]))))
+    return list(dict.fromkeys(_each_words_terms(_read(text)[0], False)))
 
 
 def query_families(text: str) -> list[str]:
@@ -93,12 +93,11 @@ def _unspaced_script(character: str) -> str:
     return script if (script := script_of(character)) in _SYLLABIC + _ALPHABETIC else ""
 
 
-def _indexed(word: str) -> tuple[str, ...]:
-    return _terms(word, True) if len(word) > _MAX_TERM_CHARACTERS else _known_terms(word, True)
-
-
-def _sought(word: str) -> tuple[str, ...]:
-    return _terms(word, False) if len(word) > _MAX_TERM_CHARACTERS else _known_terms(word, False)
+def _each_words_terms(words: list[str], with_parts: bool) -> list[str]:
+    terms: list[str] = []
+    for word in words:
+        terms += (_terms if len(word) > _MAX_TERM_CHARACTERS else _known_terms)(word, with_parts)
+    return terms
 
 
 def _terms(word: str, with_parts: bool) -> tuple[str, ...]:
@@ -156,7 +155,7 @@ def _families(words: list[str], latin: tuple[str, ...]) -> Iterator[str]:
 @lru_cache(maxsize=1 << 16)
 def _word_families(word: str, latin: tuple[str, ...]) -> tuple[str, ...]:
     is_identifier = re.search(r"[\d_+#]|[a-z][A-Z]", word)
-    if is_identifier or _unspaced_script(word[0]) or not _indexed(word):
+    if is_identifier or _unspaced_script(word[0]) or not _known_terms(word, True):
         return ()
     word = word.replace("İ", "i").lower()
     languages = [by_script] if (by_script := language_by_script(word)) else latin

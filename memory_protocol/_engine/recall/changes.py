@@ -73,10 +73,10 @@ def _changes_to(
     subject = {
         t: weights.get(t, 0) for t in sorted(matches.terms - _NO_SUBJECT) if t in best.card.terms
     }
+    whole = sum(subject.values())
 
     def holds(card: Card, share: float) -> bool:
-        held = sum(weight for term, weight in subject.items() if term in card.terms)
-        return held >= share * sum(subject.values()) > 0
+        return sum([subject[term] for term in subject if term in card.terms]) >= share * whole > 0
 
     clear = [echo for echo in echoes if echo.share >= _CLEAR_ECHO]
     newest = sorted(rivals, key=_age, reverse=True)
@@ -90,7 +90,7 @@ def _changes_to(
     changing = {
         key
         for key, new in said.items()
-        if new.may_follow(earlier, question) and new.changes(earlier)
+        if new.changes(earlier) and new.may_follow(earlier, question)
     }
     near += [
         card for card in naming if card.key in changing and said[card.key].announces_a_change()

@@ -41,13 +41,15 @@ def speakers_in(runs: Iterable[Sequence[Card]]) -> set[str]:
 
 def weigh_turns(candidates: Candidates, speakers: Collection[str], terms: frozenset[str]) -> None:
     """Mark the turns. Favour a speaker whom the query names, and an answer over a question."""
+    leads = {candidate.card.lead for candidate in candidates.values()} - _NOT_SPEAKERS
+    named = {lead for lead in leads if lead and terms.issuperset(lead.split())}
     for candidate in candidates.values():
         if is_turn(card := candidate.card, speakers):
             candidate.is_turn = True
             if card.asks and card.tokens <= _LONGEST_QUESTION_TOKENS:
                 candidate.text *= _ASKING_FACTOR
                 candidate.vector *= _ASKING_FACTOR
-            if card.lead and card.lead not in _NOT_SPEAKERS and terms.issuperset(card.lead.split()):
+            if card.lead in named:
                 candidate.label = _SPEAKER_FACTOR
 
 

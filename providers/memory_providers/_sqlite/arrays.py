@@ -12,6 +12,7 @@ from memory_providers._sqlite.postings import POSTING, Best, Runs
 # Past this many postings, it pays to work a run at a time and to look up what can be skipped.
 FEWEST_PRUNED = 30_000
 _SLACK = 1 + 1e-9  # Covers the rounding in a sum of bounds.
+_STRIDE = 6
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.uint32]
@@ -99,6 +100,8 @@ def _contenders(
 
 def _nth_best(scores: NDArray[np.number], n: int) -> float:
     """Where many tie, sorting is far quicker than `partition`."""
+    if len(scores) > 2 * _STRIDE * n:  # The nth best of a sample is no better than that of all.
+        scores = scores[scores >= _nth_best(scores[::_STRIDE], n)]
     return float(np.sort(scores)[-n]) if n <= len(scores) else 0.0
 
 

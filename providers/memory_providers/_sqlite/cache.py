@@ -2,7 +2,8 @@
 
 import json
 from collections import OrderedDict
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import suppress
 from sqlite3 import Connection, DatabaseError
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -114,6 +115,8 @@ class Cache:
     def cards(self, connection: Connection, ids: Sequence[int]) -> list[Card]:
         """The cards of these entries, which must exist."""
         held = self._cards.held
+        with suppress(KeyError):
+            return [held[id] for id in ids]
         found = {id: held[id] for id in ids if id in held}
         if missing := [id for id in ids if id not in found]:
             sql = f"SELECT id, card FROM entries WHERE id {IN_JSON}"
@@ -125,17 +128,22 @@ class Cache:
         except KeyError:
             raise DatabaseError("an index names a missing entry") from None
 
-    def lists(
-        self, connection: Connection, shelf: int, revision: int, terms: Sequence[str]
-    ) -> list[dict[str, Any]]:
-        """Each term's postings on a shelf: those that are posted, and those that are not yet."""
-        held = self._postings.held
-        found = {term: held[key] for term in terms if (key := (shelf, revision, term)) in held}
-        if missing := [term for term in terms if term not in found]:
-            for term, data in postings.read(connection, shelf, missing).items():
-                size = _BYTES_A_LIST + len(data)
-                found[term] = self._postings.put((shelf, revision, term), data, size)
-        return [found, self._unposted_lists(connection).get(shelf, {})]
+    def runs(
+        self, connection: Connection, shelf: Shelf, terms: Collection[str]
+    ) -> Iterator[tuple[str, bytes]]:
+        """The terms' postings on a shelf: those that are posted, then those that are not yet."""
+        held, id, revision = self._postings.held, shelf.id, shelf.revision
+        missing = []
+        for term in terms:
+            if run := held.get((id, revision, term)):
+                yield term, run
+            elif run is None:
+                missing.append(term)
+        for term, run in postings.read(connection, id, missing).items() if missing else ():
+            if self._postings.put((id, revision, term), run, _BYTES_A_LIST + len(run)):
+                yield term, run
+        if unposted := self._unposted_lists(connection).get(id):
+            yield from ((term, bytes(unposted[term])) for term in terms if term in unposted)
 
     def matrix(self, connection: Connection, shelf: int, embedder: str, after: int) -> Matrix:
         """The vectors of a shelf's entries past `after`."""

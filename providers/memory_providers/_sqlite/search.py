@@ -1,7 +1,7 @@
 """Picks candidates: by terms, by weight, and by time."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from heapq import merge
 from itertools import islice
@@ -16,10 +16,21 @@ from memory_providers._sqlite.sql import IN_JSON, Query, select
 
 _NO_LIMIT = 1 << 40
 _IDS_A_CARD = 16  # Listing this many ids costs as much as reading one card.
+_FEW_CARDS = 32  # Reading so many costs less than another statement or round.
 _OF_ANY_RECALL = ("audiences", "states", "live_at", "limit")
 
 Found = tuple[int, float, Card]
 """An entry's id, score and card."""
+
+
+class _Statistics(TermStatistics):
+    """They need not score again the very cards that the search scored."""
+
+    found: Sequence[Found] = ()
+
+    def scores(self, cards: Iterable[Card]) -> list[float]:
+        known, anew = {id(card): score for _, score, card in self.found}, super().scores
+        return [known.get(id(card)) or anew([card])[0] for card in cards]
 
 
 class Search:
@@ -34,18 +45,17 @@ class Search:
         self._records = sum(shelf.records for shelf in self.shelves)
 
     def text(self, terms: Mapping[str, float]) -> TextMatches:
-        sources = [
-            source
-            for shelf in self.shelves
-            for source in self.cache.lists(self.connection, shelf.id, shelf.revision, list(terms))
-        ]
-        postings = {term: [bytes(s[term]) for s in sources if s.get(term)] for term in terms}
-        frequencies = {
-            term: sum(map(len, runs)) // POSTING.size for term, runs in postings.items() if runs
-        }
+        postings: dict[str, list[bytes]] = {}
+        frequencies: dict[str, int] = {}
+        for shelf in self.shelves:
+            for term, run in self.cache.runs(self.connection, shelf, terms):
+                postings.setdefault(term, []).append(run)
+                frequencies[term] = frequencies.get(term, 0) + len(run) // POSTING.size
         length = sum(shelf.length for shelf in self.shelves)
-        statistics = TermStatistics(self._records, length, frequencies, terms)
-        found = self.best_admitted(scored(postings, statistics))
+        statistics = _Statistics(self._records, length, frequencies, terms)
+        if not postings:
+            return TextMatches([], statistics)
+        found = statistics.found = self.best_admitted(scored(postings, statistics))
         unscored = frequencies.keys() - statistics.weights().keys()
         if len(found) < self.limit and unscored:  # Those that hold only these come last, by key.
             rest = {id for term in unscored for id in columns(b"".join(postings[term]))[0]}
@@ -57,38 +67,35 @@ class Search:
         """The best selected entries, best first and then by key."""
         if not self.limit:
             return []
-        count = self.limit
+        s = self.selection
+        is_plain = s == Selection(s.namespace, **{f: getattr(s, f) for f in _OF_ANY_RECALL})
+        count = self.limit if is_plain else max(self.limit, _FEW_CARDS)
         while True:
             ranked = self._ranked(best(count, None), count)
-            found = self._only_admitted(ranked)
+            if is_plain:
+                found = [row for row in ranked if row[2].expires > s.live_at]
+            else:
+                found = [row for row in ranked if s.admits(row[2])]
             if len(found) >= self.limit or len(ranked) < count:
                 return found[: self.limit]
             count *= 4
-            if 3 * len(found) < len(ranked):  # The filter may pass so few that listing is quicker.
-                few = self.selection._replace(
-                    limit=_IDS_A_CARD * count, prefix="", lacking_vector=""
-                )
+            if 3 * len(found) < self.limit:  # The filter may pass so few that listing is quicker.
+                few = s._replace(limit=_IDS_A_CARD * count, prefix="", lacking_vector="")
                 rows = select(self.connection, "e.id", few, ordered=False)
                 if len(rows) != few.limit:
                     return self._ranked(best(self.limit, {id for (id,) in rows}), self.limit)
 
-    def _only_admitted(self, ranked: list[Found]) -> list[Found]:
-        s = self.selection
-        if s == Selection(s.namespace, **{field: getattr(s, field) for field in _OF_ANY_RECALL}):
-            return [row for row in ranked if row[2].expires > s.live_at]
-        return [row for row in ranked if s.admits(row[2])]
-
     def _ranked(self, scores: dict[int, float], count: int) -> list[Found]:
         """The first `count`. Only those with the lowest score may be too many."""
         ids = list(scores)
-        if len(ids) > count:
+        if len(ids) > count + _FEW_CARDS:
             least = min(scores.values())
             tied = [id for id in ids if scores[id] == least]
             ids = [id for id in ids if scores[id] > least]
             ids += self._first_by_key(tied, count - len(ids))
         cards = self.cache.cards(self.connection, ids)
         rows = zip(ids, map(scores.__getitem__, ids), cards, strict=True)
-        return sorted(rows, key=lambda row: (-row[1], row[2].key))
+        return sorted(rows, key=lambda row: (-row[1], row[2].key))[:count]
 
     def _first_by_key(self, ids: list[int], count: int) -> list[int]:
         # Looking a key up costs about ten steps along the index, where so many are soon met.
