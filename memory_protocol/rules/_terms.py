@@ -32,7 +32,7 @@ _WORD = re.compile(
     r"[^\0-/:-@\[-^`{-\x7f]+"
     r"(?:(?<=\d)(?:[.,]\d\w*)+|(?:\+\+|#)(?![A-Za-z]))?"
 )
-_IDENTIFIER_PART = re.compile(r"[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[a-z]+\d*|[A-Z]\d*|\d+[a-z]*")
+_IDENTIFIER_PART = r"[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[a-z]+\d*|[A-Z]\d*|\d+[a-z]*"
 _NUMBER = r"(\d+(?:[.,]\d+)+)"
 
 # Scripts that are written without spaces (or, in Korean, with particles attached).
@@ -115,11 +115,16 @@ def _terms(word: str, with_parts: bool) -> tuple[str, ...]:
         parts = [part for part in word.lower().split("_") if part]
         kept = (part for part in parts if part not in _other_function_words())
         return tuple(unaccented(stem(part, language)).casefold() for part in kept)
-    word = unaccented(word)
-    parts = _IDENTIFIER_PART.findall(word) if word.isascii() else word.split("_")
-    whole = word.replace("_", "")
-    forms = (form.casefold() for form in ([whole, *parts] if len(parts) > 1 else [whole]))
+    forms = map(str.casefold, _whole_and_parts(unaccented(word)))
     return tuple(stem(BASE_FORMS.get(f, f), "english") for f in forms if f and f not in STOP_WORDS)
+
+
+def _whole_and_parts(word: str) -> list[str]:
+    if word.isalpha() and (len(word) == 1 or word[1:].islower()):
+        return [word]
+    parts = re.findall(_IDENTIFIER_PART, word) if word.isascii() else word.split("_")
+    whole = word.replace("_", "")
+    return [whole, *parts] if len(parts) > 1 else [whole]
 
 
 _known_terms = lru_cache(maxsize=1 << 16)(_terms)

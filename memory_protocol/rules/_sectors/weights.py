@@ -55,8 +55,10 @@ class Weights:
     def score_features(self, features: set[str], value: float) -> list[float]:
         known = features & self._positions.keys()
         for feature in known.difference(self._packed):
-            weights = (row[self._positions[feature]] + 128 for row, _ in self._text_rows)
-            self._packed[feature] = sum(w << _LANE_BITS * i for i, w in enumerate(weights))
+            position, packed = self._positions[feature], 0
+            for row, _ in reversed(self._text_rows):
+                packed = packed << _LANE_BITS | row[position] + 128
+            self._packed[feature] = packed
         total, scores = sum(map(self._packed.__getitem__, known)), []
         for _, bias in self._text_rows:
             total, lane = divmod(total, 1 << _LANE_BITS)

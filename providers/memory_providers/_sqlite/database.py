@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 from threading import Lock
@@ -52,7 +53,7 @@ class Database:
 
     def read(self, question: Callable[[Connection], _T]) -> _T:
         """Ask `question` of a consistent snapshot. It may be asked more than once."""
-        return self._read(question, may_be_old=False)
+        return self.look_up(partial(_in_one_snapshot, question))
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
@@ -88,7 +89,8 @@ class Database:
             yield
 
     def _bring_up_to_date(self) -> None:
-        version = self._read(lambda connection: format_of(connection, self.path), may_be_old=True)
+        stored_format = partial(_in_one_snapshot, partial(format_of, path=self.path))
+        version = self.look_up(stored_format, may_be_old=True)
         if version < FORMAT:
             self._drop_reader()
             # A store that cannot be migrated now is read through a copy, until a write succeeds.
@@ -96,14 +98,13 @@ class Database:
             with suppress(*tolerated), self.writing():
                 pass
 
-    def _read(self, question: Callable[[Connection], _T], *, may_be_old: bool) -> _T:
+    def look_up(self, question: Callable[[Connection], _T], *, may_be_old: bool = False) -> _T:
+        """As `read`, for a question of one statement, which needs no transaction."""
         with self._read_lock:
             self._require_open()
             for attempts_left in reversed(range(_UNLOCKED_ATTEMPTS)):
                 try:
-                    with self._current_reader(may_be_old) as connection:
-                        connection.execute("BEGIN")
-                        answer = question(connection)
+                    answer = question(self._current_reader(may_be_old))
                     if not (self._is_unlocked and self._is_outdated()):
                         return answer
                 except FAILURES as error:
@@ -187,6 +188,12 @@ class Database:
             connection.close()
             raise
         return connection
+
+
+def _in_one_snapshot(question: Callable[[Connection], _T], connection: Connection) -> _T:
+    with connection:
+        connection.execute("BEGIN")
+        return question(connection)
 
 
 def _turn_on_wal(connection: Connection) -> None:

@@ -82,7 +82,7 @@ class SqliteStore(Store):
     def revision(self) -> tuple[int, int]:
         """A value that changes whenever any process writes."""
         sql = "SELECT last_entry, last_edit FROM counters"
-        entries, edits = self._database.read(lambda connection: connection.execute(sql).fetchone())
+        entries, edits = self._database.look_up(lambda c: c.execute(sql).fetchone())
         return entries, edits
 
     def close(self) -> None:
@@ -130,7 +130,7 @@ class SqliteStore(Store):
             return [writer.remove(entry) for entry in entries]
 
     def get(self, namespace: str, kind: str, key: str) -> Entry | None:
-        return self._database.read(lambda connection: entry_at(connection, namespace, kind, key))
+        return self._database.look_up(lambda connection: entry_at(connection, namespace, kind, key))
 
     def scan(self, selection: Selection) -> list[Entry]:
         def entries(connection: Connection, cache: Cache) -> list[Entry]:
