@@ -24,8 +24,8 @@ _BUILT_IN = {
     "grpc": "memory_protocol.grpc:GrpcProvider.from_url",
     "grpcs": "memory_protocol.grpc:GrpcProvider.from_url",
 }
-_FACTORY = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*(\.[^\W\d]\w*)*")
-_ADDRESS = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+|\[[\da-fA-F:]+\]):\d{1,5}")
+_FACTORY = r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*(\.[^\W\d]\w*)*"
+_ADDRESS = r"(localhost|[\w-]+(\.[\w-]+)+|\[[\da-fA-F:]+\]):\d{1,5}"
 
 
 def open_url(url: str) -> object:
@@ -43,7 +43,7 @@ def open_url(url: str) -> object:
         return _blocking(registered[scheme].load()(url))
     if scheme in ("http", "https"):
         raise InvalidArgument("a server is opened by its gRPC address, as grpc://HOST:PORT")
-    if _FACTORY.fullmatch(url):
+    if re.fullmatch(_FACTORY, url):
         return _blocking(_load(url)())
     known = ", ".join(sorted({*_BUILT_IN, *registered.names}))
     raise InvalidArgument(f"unknown store scheme {scheme!r}: use a path, or one of {known}")
@@ -55,7 +55,7 @@ def _blocking(opened: object) -> object:
 
 def _refuse_missing_scheme(url: str, *, is_path: bool) -> None:
     """Or a folder of that name would quietly take the records."""
-    if _ADDRESS.fullmatch(url) and not (is_path and os.path.isdir(url)):
+    if ":" in url and re.fullmatch(_ADDRESS, url) and not (is_path and os.path.isdir(url)):
         raise InvalidArgument(f"write grpc://{url} for a server, or file:{url} for a folder")
     is_database = url.lower().endswith((".db", ".sqlite", ".sqlite3"))
     if is_path and is_database and not os.path.exists(os.path.expanduser(url)):
