@@ -170,8 +170,10 @@ class _Machine(RuleBasedStateMachine):
 def random_sequences_match_the_model(p: Probe) -> None:
     findings = _Findings()
     machine = seed(p.session.seed)(lambda: _Machine(p, findings))
+    # A store has sequences of its own, and the rest is then the SDK's code.
+    few = settings(_SETTINGS, max_examples=4) if p.session.connection.is_only_a_store else _SETTINGS
     try:
-        run_state_machine_as_test(machine, settings=_SETTINGS)  # type: ignore[arg-type]
+        run_state_machine_as_test(machine, settings=few)  # type: ignore[arg-type]
     except (Exception, _Stop):
         if findings.error is None:
             raise

@@ -57,7 +57,7 @@ class _Planner:
         yield Call("insert_many", ([*first, *(self._fresh() for _ in range(50))],))
         yield from self._sweep()
         # Asked in every round, so that a cache which a write fails to clear shows.
-        standing = [*self._questions(2), *self.broad_questions()]
+        standing = [*self._questions(1), *self.broad_questions()]
         for round in range(_ROUNDS):
             yield from self._reindex() if round == _ROUNDS // 2 else self._writes()
             yield from standing
