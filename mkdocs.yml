@@ -37,6 +37,7 @@ nav:
       - guides/conversations.md
       - guides/cognition.md
       - guides/history.md
+      - guides/applications.md
       - guides/context.md
       - guides/langgraph.md
       - guides/grpc.md

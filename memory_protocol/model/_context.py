@@ -1,15 +1,15 @@
 """The `context` extension: memory as text for a prompt."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar
 
 from memory_protocol.model._reads import RecallRequest
+from memory_protocol.model._value import value
 
 __all__ = ["ContextNote", "ContextRequest", "ContextResult", "Extent"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ContextRequest(RecallRequest):
     """Ask for what a Recall would find, as text for a prompt. The budget covers all of the text.
 
@@ -35,7 +35,7 @@ class Extent(StrEnum):
     POINTER = "pointer"
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ContextNote:
     """A record that a text shows or points to."""
 
@@ -43,7 +43,7 @@ class ContextNote:
     shown: Extent
 
 
-@dataclass(frozen=True, kw_only=True)
+@value
 class ContextResult:
     """Text for a prompt, which `str()` gives too, and what it holds."""
 

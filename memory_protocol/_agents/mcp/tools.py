@@ -2,7 +2,6 @@
 
 import inspect
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -57,7 +56,8 @@ TOOLS = {
 }
 _PLAIN_KEYWORDS = ("type", "enum", "items", "description", "minimum", "maximum", "default")
 # One write at a time in a namespace, or two calls with the same fact would each find no duplicate.
-_WRITING: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+# Namespaces share a few locks, as there is one for each user.
+_WRITING = [threading.Lock() for _ in range(64)]
 
 
 @dataclass(frozen=True)
@@ -78,17 +78,23 @@ class Toolbox:
         caller: Caller,
         namespace: str,
     ) -> str:
-        """The tool's answer, for a model to read."""
-        extensions = frozenset(provider.get_capabilities().extensions)
-        if refusal := self._refusal(name, extensions):
-            raise refusal
-        tool = TOOLS[name]
-        asked = _validated(tool, given)
-        undoable = Extension.HISTORY in extensions
+        """`call`, with every write made undoable where the provider can."""
+        undoable = Extension.HISTORY in provider.get_capabilities().extensions
         memory = Memory(
             provider, caller, namespace=namespace, review=self.review, undoable=undoable
         )
-        with _WRITING[namespace] if tool.writes else nullcontext():
+        return self.call(name, given, memory)
+
+    def call(self, name: str, given: dict[str, Any], memory: Memory) -> str:
+        """The tool's answer, for a model to read."""
+        extensions = frozenset(memory.provider.get_capabilities().extensions)
+        if refusal := self._refusal(name, extensions):
+            raise refusal
+        if not memory._undoable:  # So that no answer promises a way back.
+            extensions -= {Extension.HISTORY}
+        tool = TOOLS[name]
+        asked = _validated(tool, given)
+        with _WRITING[hash(memory.namespace) % len(_WRITING)] if tool.writes else nullcontext():
             return tool.run(Door(memory, extensions, self.read_only, self.review), asked)
 
     def _refusal(self, name: str, extensions: Collection[Extension]) -> MemoryProtocolError | None:

@@ -1,0 +1,1 @@
+"""Memory for agent frameworks: a module for each, which needs the extra of the same name."""
