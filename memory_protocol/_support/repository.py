@@ -4,12 +4,10 @@ import os
 import re
 from pathlib import Path
 
-_REMOTE = re.compile(r'^\[remote "(.+)"\]\s*$((?:\n(?!\[).*)*)', re.MULTILINE)
-_URL = re.compile(r'^\s*url\s*=\s*"?(.+?)"?\s*$', re.MULTILINE)
+_REMOTE = r'(?m)^\[remote "(.+)"\]\s*$((?:\n(?!\[).*)*)'
+_URL = r'(?m)^\s*url\s*=\s*"?(.+?)"?\s*$'
 # scheme://user:password@host:port/path, or user@host:path
-_HOSTED = re.compile(
-    r"(?:\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/@]+@)?([^/\\:]{2,}):(?!//))(.+)"
-)
+_HOSTED = r"(?:\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/@]+@)?([^/\\:]{2,}):(?!//))(.+)"
 _LONGEST_CHAIN = 4
 
 
@@ -20,7 +18,7 @@ def repository_at(project: str) -> str:
     for _ in range(_LONGEST_CHAIN):  # A clone of a local clone is of the same repository.
         if not (origin := _origin(Path(project))):
             break
-        if hosted := _HOSTED.fullmatch(origin):
+        if hosted := re.fullmatch(_HOSTED, origin):
             path = hosted[3].partition("?")[0].strip("/").removesuffix(".git")
             project = f"{hosted[1] or hosted[2]}/{path}".lower()
             break
@@ -35,5 +33,7 @@ def _origin(worktree: Path) -> str:
         config = (worktree / ".git" / "config").read_text(encoding="utf-8", errors="replace")
     except OSError:
         return ""
-    urls = {name: url[1] for name, body in _REMOTE.findall(config) if (url := _URL.search(body))}
+    urls = {
+        name: url[1] for name, body in re.findall(_REMOTE, config) if (url := re.search(_URL, body))
+    }
     return urls.get("origin") or next(iter(urls.values()), "")

@@ -7,10 +7,10 @@ from memory_protocol.rules._ids import slugify
 
 MAX_LINKS = 1000
 
-_FENCE = re.compile(r"[ \t>]*(`{3,}(?=[^`]*$)|~{3,})")
-_TICKS = re.compile(r"`+")
-_PARAGRAPH_BREAK = re.compile(r"\n[ \t\r]*\n")
-_LINK = re.compile(r"\[\[([^\[\]\n]{1,1000})\]\]")
+_FENCE = r"[ \t>]*(`{3,}(?=[^`]*$)|~{3,})"
+_TICKS = r"`+"
+_PARAGRAPH_BREAK = r"\n[ \t\r]*\n"
+_LINK = r"\[\[([^\[\]\n]{1,1000})\]\]"
 
 
 def extract_links(content: str) -> tuple[str, ...]:
@@ -22,9 +22,9 @@ def extract_links(content: str) -> tuple[str, ...]:
         return ()
     targets = (
         re.split(r"[|#]", target, maxsplit=1)[0].strip().lower().removesuffix(".md")
-        for paragraph in _PARAGRAPH_BREAK.split("".join(_outside_fences(content)))
+        for paragraph in re.split(_PARAGRAPH_BREAK, "".join(_outside_fences(content)))
         for prose in _outside_code_spans(paragraph)
-        for target in _LINK.findall(prose)
+        for target in re.findall(_LINK, prose)
     )
     return tuple(dict.fromkeys(filter(None, map(slugify, targets))))[:MAX_LINKS]
 
@@ -32,7 +32,7 @@ def extract_links(content: str) -> tuple[str, ...]:
 def _outside_fences(content: str) -> Iterator[str]:
     opening = ""
     for line in content.splitlines(keepends=True):
-        fence = _FENCE.match(line)
+        fence = re.match(_FENCE, line)
         if not opening:
             opening = fence[1] if fence else ""
             yield "\n" if fence else line
@@ -42,7 +42,7 @@ def _outside_fences(content: str) -> Iterator[str]:
 
 def _outside_code_spans(paragraph: str) -> Iterator[str]:
     """A run of backticks opens a span only if a run of the same length follows."""
-    runs = list(_TICKS.finditer(paragraph))
+    runs = list(re.finditer(_TICKS, paragraph))
     last_of_length = {len(run[0]): run for run in runs}
     prose_start, opening = 0, ""
     for run in runs:

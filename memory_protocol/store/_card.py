@@ -32,9 +32,7 @@ UNCONSOLIDATED = "unconsolidated"
 _HEADING_WEIGHT = 3
 _LEAST_WEIGHT = 1e-9
 # In a group chat, the speaker's name follows the role.
-_LEAD = re.compile(
-    r"(?:User: |Assistant: )?[*_\[]{0,2}([^\W\d_][\w .'-]{0,30}?)[*_\]]{0,2}:[*_]{0,2}\s"
-)
+_LEAD = r"(?:User: |Assistant: )?[*_\[]{0,2}([^\W\d_][\w .'-]{0,30}?)[*_\]]{0,2}:[*_]{0,2}\s"
 
 
 def card_of(record: MemoryRecord, policy: Policy) -> Card:
@@ -49,7 +47,7 @@ def card_of(record: MemoryRecord, policy: Policy) -> Card:
     weight = record.importance * (1.0 if record.pinned else strength)
     if record.superseded_by:
         weight *= policy.superseded_factor
-    lead = _LEAD.match(record.content)
+    lead = re.match(_LEAD, record.content)
     return Card(
         key=record.id,
         audience=audience(record.scope, record.owner),

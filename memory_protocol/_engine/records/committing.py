@@ -61,6 +61,7 @@ def commit(
         elif not store.insert(change := step.entry):
             return False
 
+    sequel = sequel.leaving(after)
     noted = unfinished.note(workspace, [sequel])
     if not new:
         done = bool(old and store.remove(old))
@@ -95,7 +96,7 @@ def _sequel(
     before = decode_record(old) if old else None
     record = after or before
     assert record
-    sequel = Sequel(record.id, unfinished.mark_of(after), erasure=erasure)
+    sequel = Sequel(record.id, erasure=erasure)
     if _is_in_force(before) == _is_in_force(after):
         return sequel
     if _is_in_force(after):

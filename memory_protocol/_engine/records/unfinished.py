@@ -33,7 +33,7 @@ _MARKED = ("status", *(name for name in fields_of(AdjustRequest) if name in FIEL
 
 class Sequel(NamedTuple):
     id: str
-    mark: str
+    mark: str = ""
     """Of the record that the write leaves. Finding it shows that the write happened."""
     older: Sequence[str] = ()
     """The records that it comes to supersede if it `enters` into force, and else ceases to."""
@@ -44,6 +44,11 @@ class Sequel(NamedTuple):
     erasure: erasing.Erasure | None = None
     add: Sequence[Sequence[Any]] = ()
     """The kind, key, version and body of each entry to insert."""
+
+    def leaving(self, record: MemoryRecord | None) -> Sequel:
+        """With the mark of `record`, unless nothing follows the write."""
+        follows = self.older or self.moves or self.add or self.erasure
+        return self._replace(mark=mark_of(record)) if follows else self
 
 
 def mark_of(record: MemoryRecord | None) -> str:
