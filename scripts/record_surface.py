@@ -26,6 +26,7 @@ RECORD = ROOT / "tests" / "release" / "surface.txt"
 MODULES = (
     *(f"memory_protocol{name}" for name in ("", ".errors", ".grpc", ".langgraph", ".model")),
     *(f"memory_protocol.{name}" for name in ("plugin", "rules", "store")),
+    *(f"memory_protocol.adapters.{name}" for name in ("anthropic", "openai_agents", "pydantic_ai")),
     *("memory_providers", "memory_conformance", "memory_conformance.testing"),
 )
 SOURCES = ("memory_protocol", "providers", "conformance")
