@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _CUT_NOTES = 10
 _LEAST_SHARE, _STRICT_LEAST_SHARE = 0.2, 0.6
 _RELEVANCE_POWER = 0.7
-_PASSAGE_TOKENS, _LENGTH_POWER = 160, 0.15
+_MANY, _PASSAGE_TOKENS, _LENGTH_POWER = 0.4, 160, 0.15
 _ROOM_FOR_A_PASSAGE = 100
 _NEARLY = 0.7
 """With room for this much of a note, most of it is worth more than all of a lesser one."""
@@ -34,7 +34,9 @@ class Filler:
         cut = [record for record in records if record.tokens > long][:_CUT_NOTES]
         if cut:
             rank = {record.id: place for place, record in enumerate(records)}
-            offers = [(value * _share_of_use(r), r, None) for value, r, _ in offers]
+            best = records[:_CUT_NOTES]
+            if sum(record.tokens > long for record in best) >= _MANY * len(best):
+                offers = [(value * _share_of_use(r), r, None) for value, r, _ in offers]
             offers += self._excerpts(
                 cut, worth, _STRICT_LEAST_SHARE if self._strict else _LEAST_SHARE
             )
@@ -76,7 +78,7 @@ class Filler:
 
 
 def _share_of_use(record: MemoryRecord) -> float:
-    """Beside passages, which are all to the point, a whole note is worth less the longer it is."""
+    """Among many passages, all to the point, a whole note is worth less the longer it is."""
     return float(min(1, _PASSAGE_TOKENS / max(record.tokens, 1)) ** _LENGTH_POWER)
 
 
