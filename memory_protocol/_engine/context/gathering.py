@@ -33,7 +33,7 @@ def standing(
         page = Page(budget - int(budget * _POINTER_SHARE) * bool(found.left_out_count), count)
         if (fitting := sum(r.tokens for r in found.records if page.add(r))) == found.tokens:
             break
-        asked = fitting * 19 // 20
+        asked = fitting or asked * 2 // 3
     return found
 
 

@@ -14,7 +14,7 @@ _COMMONEST = 0.03
 _NUMBER = 0.3
 # Outside English a word counts twice: as itself and its family, or as two pairs of characters.
 _HALF_A_WORD = 0.45
-_FENCED = r"(?ms)^\s*```.*?^\s*```"
+_FENCED = r"(?ms)^ *```.*?^ *```"
 _OUTPUT = (
     r"\d\d:\d\d:\d\d|\w:\d+[:)]|\b(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERR(?:OR)?|FAIL(?:ED)?)\b"
     r"|^(?:\t| {2}|[$>+|@=E] |-{3}|={3}|Traceback|panic:|(?:npm )?(?:error|warn))"

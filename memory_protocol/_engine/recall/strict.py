@@ -75,9 +75,11 @@ class _Reading:
         rare = log(records / max(1.0, records * _RARE))
         self._own = {term: telling(term) for term, weight in emphasis.items() if weight == 1}
         self._worth, whole = {}, 0.5
+        # A rare word that is related to everyday ones tells no more than they do.
+        most = max(self._own.values(), default=0.0)
         for term, weight in emphasis.items():
             holding = statistics.frequencies.get(term, 0)
-            worth = telling(term) * min(1.0, log(records / (holding or 1)) / rare)
+            worth = min(telling(term), most) * min(1.0, log(records / (holding or 1)) / rare)
             whole += worth * (weight == 1)
             if holding:
                 self._worth[term] = worth * min(1.0, weight * _RELATED_GAIN)

@@ -87,3 +87,9 @@ def test_a_hosts_own_counter_holds_the_budget(count):
         memory.record("Kiwi pie is good.\n\n" * 400, type="user")
         said = memory.context("kiwi", token_budget=400)
     assert 200 < said.tokens == count(said.text) <= 400
+
+
+def test_a_small_start_shows_the_note_that_fits(memory):
+    memory.record("A long rule. " * 26, type="feedback", id="long", importance=1)
+    memory.record("Prefers short answers. " * 4, type="user", id="short", importance=0.5)
+    assert ids(memory.context(token_budget=110)) == ["short"]

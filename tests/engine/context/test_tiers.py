@@ -86,3 +86,8 @@ def test_the_successor_of_a_strong_match_is_shown_in_its_place(memory, said):
     )
     result = said("why do prepared statements break with pgbouncer?")
     assert extents(result) == {"new": "whole"}
+
+
+def test_a_word_related_to_everyday_ones_tells_no_more_than_they_do(memory, add):
+    add(mocks="Never mock the database: a mock hid a dropped index, and no test saw it.")
+    assert not memory.context("fix the test in this file", strict=True)
