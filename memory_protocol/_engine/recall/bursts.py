@@ -41,7 +41,7 @@ class Bursts:
     def runs(self) -> list[list[Card]]:
         """Each seed among its nearest neighbours of the same burst, in order of time."""
         windows = self._store.around(self._selection, self.seeds, _REACH)
-        if any(c.card.state == State.FADED for c in self._candidates.values()):
+        if State.FADED in {c.card.state for c in self._candidates.values()}:
             # A store keeps each state's timeline apart, and sleep archives only part of a burst.
             twins = [s._replace(state=_SPLIT_BY_SLEEP.get(s.state, s.state)) for s in self.seeds]
             others = self._store.around(self._selection, twins, _REACH)

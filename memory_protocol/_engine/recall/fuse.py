@@ -85,7 +85,7 @@ def matches_for(workspace: Workspace, selection: Selection, request: RecallReque
 def _search(workspace: Workspace, selection: Selection, terms: Mapping[str, float]) -> TextMatches:
     """If turns fill the list, the best notes are sought as well."""
     cards, statistics = workspace.store.search_text(selection, terms)
-    if len(cards) == selection.limit and any(card.state == State.TURN for card in cards):
+    if len(cards) == selection.limit and State.TURN in {card.state for card in cards}:
         states = tuple(state for state in selection.states or () if state != State.TURN)
         notes = selection._replace(states=states, limit=_NOTES_BESIDE_TURNS)
         cards = [*cards, *workspace.store.search_text(notes, terms).cards]

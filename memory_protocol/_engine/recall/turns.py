@@ -13,6 +13,7 @@ _SPEAKER_FACTOR = 1.9
 _ASKING_FACTOR = 0.88
 _LONGEST_QUESTION_TOKENS = 120
 _NOTEWORTHY = 0.3
+_TURN = State.TURN  # Looking a member up in its enum is slow, for a test of every candidate.
 # Notes under such labels can alternate too, as errors do with their fixes.
 _NOT_SPEAKERS = frozenset(
     query_terms(
@@ -24,7 +25,7 @@ _NOT_SPEAKERS = frozenset(
 
 
 def is_turn(card: Card, speakers: Collection[str]) -> bool:
-    return card.state == State.TURN or card.lead in speakers
+    return card.lead in speakers or card.state == _TURN
 
 
 def speakers_in(runs: Iterable[Sequence[Card]]) -> set[str]:

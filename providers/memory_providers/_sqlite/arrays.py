@@ -24,8 +24,8 @@ def scored(postings: Runs, statistics: TermStatistics) -> Best:
     if sum(counts) >= FEWEST_PRUNED:
         return partial(_pruned, postings, statistics)
     rows = _rows(b"".join([run for term in weights for run in postings[term]]))
-    gains = _gains(rows, np.repeat(list(weights.values()), counts), statistics)
-    entries = rows[:, 0]
+    gains = _gains(rows, np.array([*weights.values()]).repeat(counts), statistics)
+    entries = rows[:, 0].astype(np.intp)  # End to end, which makes each pass quicker.
     if entries.max() - (first := entries.min()) < 32 * len(entries):
         totals = np.bincount(entries - first, gains)
         held = np.flatnonzero(totals > 0)

@@ -12,6 +12,7 @@ IN_JSON = "IN (SELECT value FROM json_each(?))"
 _OF_SHELVES = ("namespace", "audiences", "states", "scopes")
 _OF_TALLIES = (*_OF_SHELVES, "types", "sectors", "lacking_vector")
 _OF_ORDER = ("by_time", "descending", "limit")
+_WITHIN_SHELVES = [f for f in Selection._fields if f not in ("kind", *_OF_SHELVES, *_OF_ORDER)]
 
 
 class Query(SqlQuery):
@@ -64,8 +65,7 @@ class Query(SqlQuery):
 
     def within_shelves(self, *settled: str) -> str:
         """The conditions that a shelf leaves open, less those that the caller has `settled`."""
-        settled = ("kind", *_OF_SHELVES, *settled)
-        return self.where(*(field for field in Selection._fields if field not in settled))
+        return self.where(*[field for field in _WITHIN_SHELVES if field not in settled])
 
     def _conditions(self) -> str:
         where = self.where("namespace", "kind")
