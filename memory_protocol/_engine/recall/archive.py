@@ -45,10 +45,5 @@ def better_archived(
 
 def _most_words(cards: Iterable[Card], matches: Matches) -> int:
     """How many of the query's words the fullest of them holds, in any form."""
-    return max(
-        (
-            max(len(card.terms.keys() & terms) for terms in (matches.terms, matches.families))
-            for card in cards
-        ),
-        default=0,
-    )
+    forms = [terms for terms in (matches.terms, matches.families) if terms]
+    return max((len(card.terms.keys() & terms) for card in cards for terms in forms), default=0)

@@ -11,15 +11,15 @@ _LONGEST_FACT_TOKENS = 200
 class Candidate:
     """Each step of Recall fills in its own parts. `Score` says what they mean."""
 
-    text = vector = context = date = link = total = relevance = significance = 0.0
-    label = files = weight = 1.0
-    via = changed_by = ""
-    is_turn = False
-    query_terms: Collection[str] = ()
-
     def __init__(self, card: Card) -> None:
         self.card = card
         self.tokens = card.tokens
+        self.text = self.vector = self.context = self.date = self.link = 0.0
+        self.total = self.relevance = self.significance = 0.0
+        self.label = self.files = self.weight = 1.0
+        self.via = self.changed_by = ""
+        self.is_turn = False
+        self.query_terms: Collection[str] = ()
 
     @property
     def own(self) -> float:

@@ -42,8 +42,8 @@ def best_of(
         kept = np.isin(ids, list(among))
         ids, scores = ids[kept], scores[kept]
     if count < len(ids):
-        kept = scores >= _nth_best(scores, count)
-        ids, scores = ids[kept], scores[kept]
+        places = np.flatnonzero(scores >= _nth_best(scores, count))
+        ids, scores = ids[places], scores[places]
     return dict(zip(ids.tolist(), scores.tolist(), strict=True))
 
 
@@ -101,7 +101,7 @@ def _contenders(
 def _nth_best(scores: NDArray[np.number], n: int) -> float:
     """Where many tie, sorting is far quicker than `partition`."""
     if len(scores) > 2 * _STRIDE * n:  # The nth best of a sample is no better than that of all.
-        scores = scores[scores >= _nth_best(scores[::_STRIDE], n)]
+        scores = scores.compress(scores >= _nth_best(scores[::_STRIDE], n))
     return float(np.sort(scores)[-n]) if n <= len(scores) else 0.0
 
 

@@ -142,13 +142,13 @@ class Search:
     def around(self, cards: Sequence[Card], reach: int) -> list[list[Card]]:
         shelf_of = {(shelf.audience, shelf.state): shelf.id for shelf in self.shelves}
         near = "SELECT id FROM entries WHERE shelf = ? AND (created, key)"
-        earlier = f"{near} < (?, ?) ORDER BY created DESC, key DESC LIMIT ?"
-        later = f"{near} > (?, ?) AND key != ? ORDER BY created, key LIMIT ?"
-        sides = []
+        earlier = f"{near} < (?, ?) ORDER BY created DESC, key DESC LIMIT {reach:d}"
+        later = f"{near} > (?, ?) AND key != ? ORDER BY created, key LIMIT {reach:d}"
+        sides, execute = [], self.connection.cursor().execute
         for card in cards:
             at = shelf_of.get((card.audience, card.state)), card.created, card.key
-            sides.append(self.connection.execute(earlier, (*at, reach)).fetchall()[::-1])
-            sides.append(self.connection.execute(later, (*at, card.key, reach)).fetchall())
+            sides.append(execute(earlier, at).fetchall()[::-1])
+            sides.append(execute(later, (*at, card.key)).fetchall())
         found = iter(self.cache.cards(self.connection, [id for side in sides for (id,) in side]))
         return [
             [*islice(found, len(before)), card, *islice(found, len(after))]
