@@ -6,6 +6,7 @@ from typing import Any
 
 from memory_conformance._check import check
 from memory_conformance._checks._cognition import scratch
+from memory_conformance._checks.whole_records import full_record
 from memory_conformance._checks.writes import let_the_clock_move
 from memory_conformance._probe import BAD_ARGUMENT, Probe, core_fields, ids, refused, together
 from memory_conformance._signals import Skip, expect, expect_equal
@@ -33,6 +34,14 @@ def put_creates_and_then_replaces(p: Probe) -> None:
         with refused(f"Put with {fields}", *BAD_ARGUMENT):
             _put(p, **{"id": name, "content": "Third.", **fields})
     p.expect_stored({name: {"content": "Second."}})
+
+
+@check("TIME-01")
+def put_clears_all_text_that_is_not_given(p: Probe) -> None:
+    id = full_record(p).id
+    p.settle(_put(p, id, "Only this."))
+    cleared: dict[str, Any] = {"summary": "", "tags": (), "payload": "", "metadata": {}}
+    p.expect_stored({id: cleared | {"expires_at": None}})
 
 
 @check("TIME-01")

@@ -53,20 +53,23 @@ def all_of_a_user_is_erased(p: Probe) -> None:
     with _users(aside(p), name) as (user,):
         kept = {"undoable": True} if "history" in extensions else {}
         key = {"idempotency_key": name} if "safe_writes" in extensions else {}
-        id = user.write("Erased.", id=name, **kept, **key)
-        user.rewrite(id, "Erased too.", **kept)
+        user.rewrite(user.write(**kept), "Erased too.", **kept)
         for scope in p.scopes:
             user.in_project().submit(scope=scope, review=bool(key) and p.capabilities.ratification)
         if "cognition" in extensions:
             user.call("hold", content="Held.")
-        expect_equal(user.call("erase_user").count, 1 + len(p.scopes), "the count of records")
+        # Last, so that no other write has cleared a cache of these answers.
+        id = user.submit("Erased.", id=name, **key).id
+        user.expect_stored({id: {}})
+        expect_equal(user.call("erase_user").count, 2 + len(p.scopes), "the count of records")
+        expect(user.find(id) is None, "Get still finds a record")
         expect(not user.acting(caller=None).listed(), "a record is left")
         expect(not user.recalled(), "Recall still returns a record")
         expect(not (kept and user.call("list_changes").changes), "a change is left")
         if "cognition" in extensions:
             expect(not user.call("list_held").items, "a held item is left")
         expect_equal(user.call("erase_user").count, 0, "the count of a second EraseUser")
-        again = user.write("New.", id=name, **key)
+        again = user.submit("Erased.", id=name, **key).id
         expect(user.find(again), "an idempotency key is still remembered")
 
 

@@ -12,7 +12,7 @@ from memory_protocol.store import Entry, encode_record
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 EMBEDDERS = ("certify-a", "certify-b")
 # Each list holds names that a careless comparison takes for one another.
-NAMESPACES = ("-a", "-A", "-a:record/é")
+NAMESPACES = ("-a", "-A", "-a:record/é", "-a/@u")
 OWNERS = (
     (MemoryScope.GLOBAL, ""),
     (MemoryScope.PROJECT, "/work/shop"),

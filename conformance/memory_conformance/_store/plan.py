@@ -64,6 +64,7 @@ class _Planner:
             yield from self._sweep() if round == _ROUNDS - 2 else self._questions(3)
             if round in (1, _ROUNDS - 1):
                 yield from (call._replace(reopened=True) for call in standing)
+        yield from self._one_at_a_time()
         yield from self._giant()
         yield from self._crowd()
         yield from standing
@@ -138,6 +139,29 @@ class _Planner:
         ]
         yield Call("replace_many", (changes,))
 
+    def _one_at_a_time(self) -> Iterator[Call]:
+        """The same questions after each kind of write alone, as each must clear a cache."""
+        policy, namespace = self._policy(NAMESPACES[1]), NAMESPACES[1]
+        record = self.dice.record("lone", archived=False, status=RecordStatus.CANONICAL)
+        live, archived = (
+            entry_of(replace(record, archived=is_archived), namespace, policy)
+            for is_archived in (False, True)
+        )
+        live = live._replace(embedder=made.EMBEDDERS[0], vector=self.dice.vector())
+        assert live.card
+        seen = Selection(namespace, audiences=_AUDIENCES, states=(State.CANONICAL,), limit=120)
+        questions = [*_listings(seen), *self._searches(seen, dict.fromkeys(live.card.terms, 1.0))]
+        for write in (
+            Call("insert", (live,)),
+            Call("replace", (archived, live.version)),
+            Call("replace_many", ([(live, archived.version)],)),
+            Call("remove", (live,)),
+            Call("insert_many", ([live],)),
+            Call("remove_many", ([live],)),
+        ):
+            yield from (*questions, write)
+        yield from questions
+
     def _giant(self) -> Iterator[Call]:
         """A record, and questions, past the sizes at which an index might stop reading."""
         words = [f"w{n}x" for n in range(3000)]
@@ -197,6 +221,9 @@ class _Planner:
             seen._replace(since=made.TIMES[0].timestamp()),
         ):
             yield from self._searches(selection, dict.fromkeys((_TERMS[0], _TERMS[30]), 1.0))
+        for emphases in ((1.0, 0.1), (0.1, 1.0)):
+            terms = dict(zip(_TERMS[40:42], emphases, strict=True))
+            yield Call("search_text", (seen._replace(limit=12), terms))
         yield Call("around", (seen, [entry.card for entry in crowd[::9]], 12))
         yield from self._questions(2)
         yield Call("remove_many", (vectors,))

@@ -141,3 +141,10 @@ class RendersOnlyLiteralMatches(Reference):
 class AlwaysSaysSomething(Reference):
     def context(self, request):
         return super().context(request) or super().context(replace(request, query="", strict=False))
+
+
+@breaks("TIME-01")
+class PutKeepsTheExpiry(Reference):
+    def put(self, request):
+        held = {r.id: r.expires_at for r in self.list_records(model.ListRecordsRequest()).records}
+        return super().put(replace(request, expires_at=request.expires_at or held.get(request.id)))

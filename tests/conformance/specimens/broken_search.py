@@ -173,6 +173,7 @@ class ExportsNoUsage(Reference):
         return replace(page, records=tuple(replace(record, usage=None) for record in page.records))
 
 
+@breaks("USER-02")
 @breaks("NS-02")
 class SharesIdempotencyKeys(Reference):
     def __init__(self):

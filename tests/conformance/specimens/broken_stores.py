@@ -304,3 +304,17 @@ class IndexesAThousandTerms(InMemoryStore):
         found = super().search_text(selection, terms)
         indexed = [card for card in found.cards if terms.keys() & list(card.terms)[:1000]]
         return found._replace(cards=indexed)
+
+
+@breaks("STORE-05")
+class CachesCountsOverAReplace(CachesCountsUntilAnInsert):
+    def remove(self, entry):
+        self.counts = {}
+        return super().remove(entry)
+
+
+@breaks("STORE-06")
+class PicksCandidatesWithoutEmphasis(InMemoryStore):
+    def search_text(self, selection, terms):
+        evenly = super().search_text(selection, dict.fromkeys(terms, 1.0))
+        return super().search_text(selection, terms)._replace(cards=evenly.cards)
