@@ -150,13 +150,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; default all")
-    parser.add_argument("--semantic", action="store_true", help="needs `memp model fetch`")
+    parser.add_argument("--semantic", action="store_true", help="with the local model")
     parser.add_argument("--json", type=Path, help="also write the figures here")
     arguments = parser.parse_args()
     if arguments.semantic:
-        from memory_protocol._engine.semantic.download import model_folder
+        from memory_protocol._engine.semantic.download import fetch_model
 
-        os.environ.update(MEMP_MODEL=str(model_folder()), MEMP_SEMANTIC="1")
+        os.environ.update(MEMP_MODEL=str(fetch_model()), MEMP_SEMANTIC="1")
     results = {}
     with tempfile.TemporaryDirectory() as os.environ["MEMP_HOME"]:
         for row in arguments.rows or ROWS:
