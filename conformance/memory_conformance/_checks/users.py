@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from memory_conformance._check import check
 from memory_conformance._checks.crowds import aside
@@ -51,7 +52,7 @@ def those_who_wrote_are_listed(p: Probe) -> None:
 def all_of_a_user_is_erased(p: Probe) -> None:
     extensions, name = p.capabilities.extensions, p.name()
     with _users(aside(p), name) as (user,):
-        kept = {"undoable": True} if "history" in extensions else {}
+        kept: dict[str, Any] = {"undoable": True} if "history" in extensions else {}
         key = {"idempotency_key": name} if "safe_writes" in extensions else {}
         user.rewrite(user.write(**kept), "Erased too.", **kept)
         for scope in p.scopes:
