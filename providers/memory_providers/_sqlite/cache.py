@@ -80,6 +80,8 @@ class Cache:
     def __init__(self) -> None:
         self._last_entry = self._last_edit = self._last_posted = self._unposted_up_to = 0
         self._shelves = Bounded[str, list[Shelf]](_MEGABYTE)
+        self.last_scored: tuple[object, postings.Best] | None = None
+        """A search and its scores. A Recall whose list proves too short makes it again."""
         self._forget_all()
 
     def sync(self, connection: Connection) -> None:
@@ -87,6 +89,7 @@ class Cache:
         if (last_entry, last_edit) == (self._last_entry, self._last_edit):
             return
         self._shelves = Bounded[str, list[Shelf]](_MEGABYTE)
+        self.last_scored = None
         if last_entry < self._last_entry or last_edit < self._last_edit:  # A backup was restored.
             self._forget_all()
         elif last_edit - self._last_edit > KEPT_EDITS:

@@ -55,7 +55,10 @@ class Search:
         statistics = _Statistics(self._records, length, frequencies, terms)
         if not postings:
             return TextMatches([], statistics)
-        found = statistics.found = self.best_admitted(scored(postings, statistics))
+        cache, search = self.cache, (self.shelves, statistics.weights())
+        if not cache.last_scored or cache.last_scored[0] != search:
+            cache.last_scored = search, scored(postings, statistics)
+        found = statistics.found = self.best_admitted(cache.last_scored[1])
         unscored = frequencies.keys() - statistics.weights().keys()
         if len(found) < self.limit and unscored:  # Those that hold only these come last, by key.
             rest = {id for term in unscored for id in columns(b"".join(postings[term]))[0]}
