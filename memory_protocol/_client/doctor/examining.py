@@ -65,6 +65,8 @@ def _secrets(records: Sequence[MemoryRecord]) -> Iterator[Finding]:
 
 def _unreadable(status: StatusResult | None) -> Iterator[Finding]:
     for warning in status.warnings if status else ():
+        if warning.endswith("so it is read as a project memory"):  # Plain Markdown is no fault.
+            continue
         yield Finding(
             kind=Problem.UNREADABLE,
             reason=warning,
