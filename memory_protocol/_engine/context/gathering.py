@@ -18,6 +18,7 @@ from memory_protocol.rules._tokens import TokenCounter
 _BEST_FEW = 8
 """So many records are read whatever their size."""
 _ATTEMPTS = 3
+_FIRST_STRICT = 80  # More than a hook can show, and fewer than makes Recall rank a longer list.
 _MOST_TOKENS = 1 << 20
 _POINTER_SHARE = 1 / 12
 _RECALL_FIELDS = tuple(field.name for field in fields(RecallRequest))
@@ -72,7 +73,10 @@ def _searched(
     # Pointers are small, so a strict text names more records than its budget would hold.
     asked = min(budget * 4 if request.strict else budget + budget // 8, max(budget, _MOST_TOKENS))
     for attempt in range(_ATTEMPTS):
-        found = _recall(provider, request, token_budget=asked, strict=request.strict, explain=True)
+        limit = max(_FIRST_STRICT, request.limit) if request.strict and not attempt else 0
+        found = _recall(
+            provider, request, token_budget=asked, limit=limit, strict=request.strict, explain=True
+        )
         passed_over = [note.tokens for note in found.left_out[:_BEST_FEW]]
         known = sum(r.tokens for r in found.records if mark_of(r) in seen) if seen else 0
         if not passed_over or asked >= _MOST_TOKENS:
