@@ -13,7 +13,7 @@ breaking:
   use:
     - FILE
   # These options came after the first release, and change nothing on the wire.
-  except: [FILE_SAME_GO_PACKAGE, FILE_SAME_JAVA_PACKAGE, FILE_SAME_JAVA_MULTIPLE_FILES]
+  except: [FILE_SAME_GO_PACKAGE, FILE_SAME_JAVA_PACKAGE]
   # A number was reserved here only because the host's field was left out.
   ignore_only:
     RESERVED_MESSAGE_NO_DELETE: [pluggableharness/kernel]

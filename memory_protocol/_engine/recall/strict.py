@@ -74,6 +74,7 @@ class _Reading:
         records = statistics.records + _UNRELATED_RECORDS
         rare = log(records / max(1.0, records * _RARE))
         self._own = {term: telling(term) for term, weight in emphasis.items() if weight == 1}
+        self._all_own = sum(self._own.values())
         self._worth, whole = {}, 0.5
         # A rare word that is related to everyday ones tells no more than they do.
         most = max(self._own.values(), default=0.0)
@@ -93,7 +94,7 @@ class _Reading:
     def judge(self, card: Card) -> tuple[float, float]:
         """Its significance by the words that it shares, and by how much of the query they are."""
         counts = card.terms
-        shared = [term for term in self._worth if term in counts]
+        shared = list(filter(counts.__contains__, self._worth))
         # One word alone is no less of a coincidence for standing in a short note.
         length = card.length if len(shared) > 1 else max(card.length, self._usual_length)
         damping = self._a + self._b * length
@@ -103,9 +104,10 @@ class _Reading:
     def _by_coverage(self, card: Card, shared: Collection[str]) -> float:
         """Holding most of a query counts for something, however many other notes do too."""
         own = [term for term in shared if term in self._own]
-        held, whole = sum(map(self._own.__getitem__, own)), sum(self._own.values())
+        held, whole = sum(map(self._own.__getitem__, own)), self._all_own
         most = _MOST + (_NEARLY_ALL - _MOST) * min(1, card.length / _LONG_TERMS)
         if len(own) >= _SEVERAL and held >= max(most * whole, _TELLING_ENOUGH):
             return STRONG
-        is_about_it = sum(card.terms[term] for term in own) >= _DENSE * card.length > 0
-        return float(is_about_it and held >= _HALF * whole)
+        if held < _HALF * whole:
+            return 0.0
+        return float(sum(card.terms[term] for term in own) >= _DENSE * card.length > 0)
