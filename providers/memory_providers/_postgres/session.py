@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, Self
 
 import psycopg
@@ -65,13 +65,14 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
     def run(
         self, sql: str, values: Sequence[object], settings: Mapping[str, str]
     ) -> list[tuple[Any, ...]]:
-        """One transaction, in one round trip, so that no lock waits on this process."""
+        """One transaction; with no pooler, one round trip, so no lock waits on this process."""
         if self.is_pooled:
             settings = {**_SETTINGS, **settings}
         if not settings:
             return self.execute(sql, values or None, binary=True).fetchall()
         try:
-            with self.pipeline():
+            # PgBouncer 1.18 can lose track of a pipeline's end, and the call then never returns.
+            with nullcontext() if self.is_pooled else self.pipeline():
                 self.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
                 self._set(settings, is_local=True)
                 cursor = self.execute(sql, values or None, binary=True)
