@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from memory_protocol import model
 from memory_protocol._client.honest import Honest
@@ -13,9 +13,6 @@ from memory_protocol._support.log import warn
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, MemoryType
 from memory_protocol.model._taxonomy import member_of
-
-if TYPE_CHECKING:
-    pass
 
 _Request = TypeVar("_Request", bound=model.Request)
 _Page = TypeVar(

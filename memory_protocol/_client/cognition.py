@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from memory_protocol import model
 from memory_protocol._client.binding import Binding, Names, chosen_sector, pages, scope_for
 from memory_protocol.model import MemoryRecord
-
-if TYPE_CHECKING:
-    pass
 
 
 class CognitionMethods(Binding):

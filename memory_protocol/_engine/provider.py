@@ -46,8 +46,7 @@ _ANSWERED_IN = {
     "records.similar": ("find_similar",),
     "records.transfer": ("export_records", "import_records"),
     "records.undoing": ("undo",),
-    "records.unfinished": ("finish",),
-    "records.versions": ("as_it_was", "list_versions"),
+    "records.versions": ("list_versions",),
     "records.writes": ("record", "update_record"),
     "cognition.archiving": ("purge",),
     "cognition.clusters": ("crystallize", "list_clusters"),
@@ -55,7 +54,7 @@ _ANSWERED_IN = {
     "cognition.settings": ("archive_project", "get_policy", "set_policy"),
     "cognition.sleeping": ("sleep",),
     "cognition.strength": ("adjust", "explain", "reinforce"),
-    "users": ("enrol", "erase_user", "list_users"),
+    "users": ("erase_user", "list_users"),
 }
 _FOR_THE_WHOLE_NAMESPACE = ("move_project", "sleep")
 
@@ -170,9 +169,13 @@ class StoreProvider(Relay):
         elif caller and operation.role is not Role.READ and caller.repository:
             clones.enrol(workspace.store, request.namespace, caller)
         if _is_a_users_write(operation, request):
-            _answer("enrol")(workspace)
+            from memory_protocol._engine.users import enrol
+
+            enrol(workspace)
         if as_of := getattr(request, "as_of", None):
-            workspace = _answer("as_it_was")(workspace, as_of)
+            from memory_protocol._engine.records.versions import as_it_was
+
+            workspace = as_it_was(workspace, as_of)
         if operation.traits.get("volatile") and hasattr(self._working, operation.name):
             return getattr(self._working, operation.name)(workspace, request)
         return _answer(operation.name)(workspace, request)
@@ -206,7 +209,9 @@ class StoreProvider(Relay):
             self._checked_store.refresh(namespace)
         workspace = Workspace(self._checked_store, self._options, namespace, caller, now)
         if notes := workspace.store.get(namespace, UNFINISHED, UNFINISHED):
-            _answer("finish")(workspace, notes)
+            from memory_protocol._engine.records.unfinished import finish
+
+            finish(workspace, notes)
         if caller and caller.repository and workspace.audiences:
             shared = clones.shared_audiences(self.store, namespace, caller)
             workspace.audiences = tuple(dict.fromkeys((*workspace.audiences, *shared)))

@@ -13,7 +13,7 @@ from memory_protocol import model
 from memory_protocol._client.mounts.configuration import HISTORY, OWN, TEAM, Mount
 from memory_protocol._client.mounts.union import Union
 from memory_protocol._client.schemes import open_url
-from memory_protocol._engine.provider import StoreProvider, _answer
+from memory_protocol._engine.provider import StoreProvider
 from memory_protocol._protocol.operations import Operation, Role
 from memory_protocol._support.log import warn
 from memory_protocol.errors import (
@@ -126,7 +126,9 @@ class Mounts(StoreProvider):
                     opened = self._provider(mount.name)
                     workspace = opened._workspace(request.namespace, caller, page_token)
                     if as_of := getattr(request, "as_of", None):
-                        workspace = _answer("as_it_was")(workspace, as_of)
+                        from memory_protocol._engine.records.versions import as_it_was
+
+                        workspace = as_it_was(workspace, as_of)
                     stores[mount.name] = workspace.store
                     audiences.update(workspace.audiences or ())
             except (MemoryProtocolError, OSError) as error:
