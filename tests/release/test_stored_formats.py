@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from memory_protocol import Caller, Memory, StoreProvider
-from memory_protocol.store import Entry, with_current_cards
+from memory_protocol.store import Entry
+from memory_protocol.store._formats import with_current_cards
 from memory_providers import InMemoryStore
 
 CALLER = {"project": "shop", "session": "s1"}

@@ -13,7 +13,7 @@ from memory_protocol import Caller, Memory, errors, model, open_provider
 from memory_protocol.grpc import Server
 from memory_protocol.model._fields import fields_of
 from memory_protocol.model._record import FIELDS, TEXT
-from memory_protocol.rules import amended, complete
+from memory_protocol.rules._derive import amended, complete
 from memory_protocol.store import RECORD, Entry
 
 GIVEN = (FIELDS.keys() & fields_of(model.RecordRequest)) - {"content", "supersedes"}
