@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from memory_protocol._support.atomic import write_atomically
 from memory_protocol.model import DEFAULT_NAMESPACE
-from memory_protocol.store import Entry, write_atomically
+from memory_protocol.store import Entry
 
 CLONE = "clone"
 _KEY = re.compile(r"[0-9a-f-]{1,80}")

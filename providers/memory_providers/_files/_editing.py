@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from memory_protocol import rules
 from memory_protocol.errors import Conflict, FailedPrecondition
 from memory_protocol.model import MemoryRecord
+from memory_protocol.rules._derive import amended
 from memory_providers._files import _format, _notes
 from memory_providers._files._document import Document
 from memory_providers._files._encoding import Unreadable, decode, encode
@@ -35,9 +35,9 @@ def restored_file(
         [source], _ = sources_in(folder, kept.place, Snapshot(kept.data))
         stated = source.record
         if stated.date_estimated:
-            stated = rules.amended(stated, created_at=record.created_at)
+            stated = amended(stated, created_at=record.created_at)
         if _notes.needs_dates(source):
-            stated = rules.amended(stated, updated_at=record.updated_at)
+            stated = amended(stated, updated_at=record.updated_at)
         return edited_file(source, stated, edited_to or record)
     return None
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from memory_protocol.store import Decoded, decode_bytes
+from memory_protocol._support.text_files import Decoded, decode_bytes
 
 
 class Unreadable(Exception):

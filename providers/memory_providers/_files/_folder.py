@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from memory_protocol._support.atomic import flush_folder, write_atomically
 from memory_protocol.errors import FailedPrecondition
-from memory_protocol.store import flush_folder, write_atomically
 from memory_providers._files._report import refusal
 
 MAX_FILE_BYTES = 8 << 20

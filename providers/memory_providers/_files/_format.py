@@ -17,6 +17,7 @@ from memory_protocol.model import (
     Provenance,
     Sector,
 )
+from memory_protocol.model._record import FIELDS
 from memory_providers._files._document import Document
 from memory_providers._files._encoding import Unreadable
 from memory_providers._files._values import (
@@ -94,7 +95,7 @@ _SPELLINGS: dict[Any, Any] = {
     float: (_read_share, repr, "a number from 0 to 1"),
     bool: (lambda raw: _TRUTH[read_word(raw).lower()], lambda on: str(on).lower(), "true or false"),
 }
-_KEYS = {name: _key(field) for name, field in rules.FIELDS.items() if field.header} | {
+_KEYS = {name: _key(field) for name, field in FIELDS.items() if field.header} | {
     "session": _Key(("originSessionId",)),
     "turn": _Key(("originTurn",)),
     "writer": _Key(("writer",)),
@@ -266,7 +267,7 @@ def _stated(document: Document, fields: Iterable[str] = _KEYS) -> tuple[dict[str
 
 def _clip(values: dict[str, Any]) -> list[str]:
     """Cut labels down to the limits, since the text under them is still worth recalling."""
-    limits = {name: f.limit for name, f in rules.FIELDS.items() if f.limit and f.role == "text"}
+    limits = {name: f.limit for name, f in FIELDS.items() if f.limit and f.role == "text"}
     over = [field for field, limit in limits.items() if len(values.get(field, ())) > limit]
     values.update({field: values[field][: limits[field]] for field in over})
     return [f"has its {_KEYS[f].names[0]} cut to the limit of {limits[f]:,}" for f in over]

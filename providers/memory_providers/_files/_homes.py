@@ -9,7 +9,8 @@ from heapq import nsmallest
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_protocol.store import cache_dir, data_dir, write_atomically
+from memory_protocol._support.atomic import write_atomically
+from memory_protocol.store import cache_dir, data_dir
 from memory_providers._files._cache import Catalog
 from memory_providers._files._folder import Folder, digest_of
 

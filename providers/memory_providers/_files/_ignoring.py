@@ -6,7 +6,7 @@ import posixpath
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from memory_protocol.store import decode_bytes
+from memory_protocol._support.text_files import decode_bytes
 from memory_providers._files._folder import IGNORE_FILE, Folder
 
 if TYPE_CHECKING:

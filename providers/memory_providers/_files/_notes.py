@@ -11,6 +11,8 @@ from typing import Any
 
 from memory_protocol import rules
 from memory_protocol.model import MemoryRecord
+from memory_protocol.model._record import FIELDS
+from memory_protocol.rules._derive import amended
 from memory_protocol.store import RECORD, Entry, decode_record
 from memory_providers._files import _format
 from memory_providers._files._folder import Snapshot, digest_of
@@ -24,12 +26,12 @@ _UNTIL_EDITED = ("archived", "faded", "consolidated", "tokens", "sector", "updat
 # Any other field is in the note, those of a later release too.
 _IN_SECTION = {"id", "type", "scope", "content", "title", "date_estimated", "links", "version"}
 _IN_FILE = _IN_SECTION | {"provenance", "sector_chosen"}
-_IN_FILE |= {name for name, field in rules.FIELDS.items() if field.header}
+_IN_FILE |= {name for name, field in FIELDS.items() if field.header}
 
 
 def record_of(source: Source, id: str, note: Note) -> MemoryRecord:
     """The whole record, from its file and its note."""
-    record = rules.amended(source.record, id=id)
+    record = amended(source.record, id=id)
     life = _life_of(record, _current(note, source.file))
     texts: dict[str, _Life] = dict(life.get("texts", ()))
     until_edited = next((texts[text] for text in _texts(record) if text in texts), {})
@@ -53,7 +55,7 @@ def record_of(source: Source, id: str, note: Note) -> MemoryRecord:
     elif "sector" not in known:
         known["sector"] = rules.classify_sector(record.content)
     tokens = known.get("tokens", rules.count_tokens(record.content))
-    return rules.complete(rules.amended(record, **known), lambda _: tokens)
+    return rules.complete(amended(record, **known), lambda _: tokens)
 
 
 def noting(note: Note, source: Source, entry: Entry, was: Source | None = None) -> Note:
@@ -63,7 +65,7 @@ def noting(note: Note, source: Source, entry: Entry, was: Source | None = None) 
     """
     record, before = decode_record(entry), was or source
     note = _current(note, before.file)
-    life = _life_of(rules.amended(before.record, id=record.id), note)
+    life = _life_of(amended(before.record, id=record.id), note)
     facts = _facts(record, entry.body, source)
     text, until_edited = text_digest(record), {k: facts.pop(k) for k in _UNTIL_EDITED if k in facts}
     others = [pair for pair in life.get("texts", ()) if pair[0] != text]

@@ -7,6 +7,7 @@ from functools import cached_property
 from memory_protocol import rules
 from memory_protocol.errors import FailedPrecondition, InvalidArgument
 from memory_protocol.model import MemoryRecord
+from memory_protocol.rules._derive import amended
 from memory_protocol.store import default_store
 from memory_providers._files import _names
 from memory_providers._files._cache import Catalog
@@ -27,7 +28,7 @@ class Placing:
         """A path names a project on one machine only, so a repository's files carry none."""
         if record.owner == kept or not (PATH_LIKE.match(record.owner) and self._is_shared):
             return record
-        return rules.amended(record, owner="")
+        return amended(record, owner="")
 
     @cached_property
     def _is_shared(self) -> bool:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from memory_protocol import rules
 from memory_protocol.model import DEFAULT_NAMESPACE, MemoryRecord, Policy
+from memory_protocol.rules._derive import amended
 from memory_protocol.store import Entry, encode_record
 from memory_providers._files import _format, _names
 from memory_providers._files._cache import Catalog
@@ -39,7 +40,7 @@ def entry_of(record: MemoryRecord, source: Source, policy: Policy, shared: Conta
     # What we write is named after its id, which no other store searches.
     is_ours = bool(document.values("type", nested_only=True))
     if not is_ours or words or "/" in path:
-        record = rules.amended(record, links=_links(record, f"{words}\n\n", path, shared, is_ours))
+        record = amended(record, links=_links(record, f"{words}\n\n", path, shared, is_ours))
     entry = encode_record(record, DEFAULT_NAMESPACE, policy)
     card = entry.card
     assert card
@@ -62,9 +63,7 @@ def entry_of(record: MemoryRecord, source: Source, policy: Policy, shared: Conta
     terms = Counter(card.terms)
     if words or stem or aliases:
         title = " ".join([stem, *aliases])[:_MOST_CHARACTERS]
-        beside = rules.amended(
-            record, content=words[:_MOST_CHARACTERS], title=title, summary="", tags=()
-        )
+        beside = amended(record, content=words[:_MOST_CHARACTERS], title=title, summary="", tags=())
         more = encode_record(beside, DEFAULT_NAMESPACE, policy).card
         assert more
         terms.update(more.terms)

@@ -19,9 +19,9 @@ from memory_protocol.store import (
     Store,
     TextMatches,
     VectorMatches,
-    path_in,
     policy_of,
 )
+from memory_protocol.store._url import path_in
 from memory_providers._files._cache import CacheLost, Stamp, intact
 from memory_providers._files._clones import CLONE, Clones
 from memory_providers._files._folder import SUFFIXES, Folder

@@ -6,9 +6,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from memory_protocol import rules
 from memory_protocol.errors import Conflict, FailedPrecondition
 from memory_protocol.model import MemoryRecord, MemoryScope, Policy, RecordStatus
+from memory_protocol.rules._derive import amended
 from memory_protocol.store import Entry, decode_record
 from memory_providers._files import _editing, _format, _memory_md, _names, _notes, _properties
 from memory_providers._files._cache import CacheLost
@@ -151,7 +151,7 @@ class Batch:
         source = self._source(place, data)
         if record.date_estimated and not source.record.date_estimated:  # Its name has a date.
             day = source.record.created_at
-            record = rules.amended(record, created_at=day, date_estimated=False)
+            record = amended(record, created_at=day, date_estimated=False)
         entry = self._as_read(entry, record, source)
         note = _notes.orphaned(self._stored_notes.get(record.id, {}))
         self._notes[record.id] = _notes.noting(note, source, entry)
