@@ -7,7 +7,7 @@ from typing import Any
 from psycopg import Connection, errors
 
 from memory_protocol.errors import FailedPrecondition
-from memory_protocol.store import with_current_cards
+from memory_protocol.store._formats import with_current_cards
 from memory_providers._postgres import writes
 from memory_providers._postgres.rows import ENTRY_COLUMNS, Run, entry_at, entry_from, unescape
 from memory_providers._postgres.schema import MIGRATIONS
