@@ -84,14 +84,13 @@ class Document:
         self._ensure_header()
         self.set([_VERBATIM], None)
         header = self.header
-        header += "" if header.endswith(("\r", "\n")) else self._newline
+        if not header.endswith("\n"):  # A bare CR would join the body's first LF as one line end.
+            header = header.removesuffix("\r") + self._newline
         body = f"\n{content}\n".replace("\n", self._newline)
-        try:
+        with suppress(Unreadable):
             self._parse(header + body)
             if self.content == content:
                 return
-        except Unreadable:
-            pass
         if self._newline == "\r":  # The content's own could not be told from the line ends.
             header, body = _NEWLINE.sub("\n", header), f"\n{content}\n"
         self._parse(header)

@@ -122,6 +122,8 @@ def test_any_bytes_give_a_valid_record_or_a_reason(data):
 @given(saved, st.fixed_dictionaries({}, optional=AUTHORED))
 @example(b"---\n    name: deep\nmetadata: {\n---\n", {"content": "\n"})
 @example(b"---\r", {"content": "\r"})
+@example(b"---\nname: a\r---\rtext", {"content": "\n"})
+@example(b"---\nname: a\r---\rtext", {"content": "\nafter a blank line"})
 def test_any_readable_file_can_be_edited_into_any_record(data, changes):
     try:
         old = parse(data)
