@@ -1,5 +1,6 @@
 """The `memp` command's entry point."""
 
+import os
 import sys
 
 
@@ -8,7 +9,7 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"]:
         from memory_protocol._agents.hook import main as hook
 
-        sys.exit(hook(sys.argv[2:]))
+        os._exit(hook(sys.argv[2:]))  # Nothing is buffered, and tidying up would take time.
 
     from memory_protocol._cli import main as cli
 

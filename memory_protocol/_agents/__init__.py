@@ -1,1 +1,1 @@
-"""What the hook and the MCP server share: their host, and how records are shown to a model."""
+"""Memory for coding agents: the hook, the MCP server, their installation, and transcripts."""

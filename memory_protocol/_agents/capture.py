@@ -10,10 +10,10 @@ from pathlib import Path
 
 from memory_protocol._agents import history
 from memory_protocol._agents.activity import note_capture
+from memory_protocol._agents.hook.conversation import Conversation
 from memory_protocol._agents.hook.events import PROMPT, Event
 from memory_protocol._agents.hook.options import Options, parse
-from memory_protocol._agents.hook.shown import Shown
-from memory_protocol._agents.host import conversations_dir
+from memory_protocol._agents.host import note_to_write
 from memory_protocol._agents.opening import open_for_host, store_of
 from memory_protocol._agents.transcripts import FORMATS, claude_code, gemini, rows_in, talk
 from memory_protocol._client.memory import Memory
@@ -37,7 +37,7 @@ def capture(event: Event, options: Options) -> None:
         stored = memory.ingest(messages, conversation=event.conversation, expires_at=expiry)
         # The model has these turns already, so the hook must not recall them for it.
         marks = [mark_of(memory.get(id)) for id in stored.turns]
-        Shown(event.conversation).add([*marks, *map(pointer_mark, stored.turns)])
+        Conversation(event.conversation).delivered([*marks, *map(pointer_mark, stored.turns)])
         _sweep_daily(memory)
 
 
@@ -66,9 +66,8 @@ def _transcripts_end(path: str, host: str) -> list[talk.Row]:
 
 
 def _sweep_daily(memory: Memory) -> None:
-    swept = conversations_dir() / "swept"
+    swept = note_to_write("swept")
     if not swept.exists() or time.time() - swept.stat().st_mtime > _SWEEP_SECONDS:
-        swept.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         swept.touch()
         history.conversations(memory)
 
@@ -78,7 +77,7 @@ def main() -> None:
     fields, argv = json.load(sys.stdin)
     options = parse(argv)
     try:
-        capture(Event(*fields), options)
+        capture(Event(fields), options)
     except Exception as error:
         note_capture(options.host, failure=str(error) or type(error).__name__)
     else:

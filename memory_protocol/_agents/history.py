@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memory_protocol._agents.host import conversations_dir
+from memory_protocol._agents.host import conversations_dir, note_to_write
 from memory_protocol._client.memory import Memory
 from memory_protocol._client.mounts.configuration import history_url
 from memory_protocol._client.resolver import local_path
@@ -63,25 +63,21 @@ def conversations(memory: Memory) -> dict[str, list[Turn]]:
 
 def erase(memory: Memory, id: str, turns: Iterable[Turn]) -> None:
     """For good: capture does not bring it back if the conversation goes on."""
-    conversations_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
-    _erased(id).touch()
+    note_to_write(_erased(id)).touch()
     _delete(memory, turns)
 
 
 def was_erased(id: str) -> bool:
-    return os.path.exists(_erased(id))
+    return os.path.exists(conversations_dir() / _erased(id))
 
 
-def _erased(id: str) -> Path:
-    return conversations_dir() / f"erased-{digest(conversation_tag(id))}"
+def _erased(id: str) -> str:
+    return f"erased-{digest(conversation_tag(id))}"
 
 
 def _turn(item: dict[str, Any]) -> Turn:
-    expiry = item.get("expires_at")
-    at, expires_at = (
-        datetime.fromisoformat(item["created_at"]),
-        expiry and datetime.fromisoformat(expiry),
-    )
+    at, expiry = datetime.fromisoformat(item["created_at"]), item.get("expires_at")
+    expires_at = datetime.fromisoformat(expiry) if expiry else None
     return Turn(item["id"], item.get("owner", ""), item["content"], at, expires_at)
 
 

@@ -21,13 +21,17 @@ def conversations_dir() -> Path:
     return cache_dir() / "conversations-1"
 
 
+def note_to_write(name: str) -> Path:
+    """A path in that folder, which is made for it."""
+    (folder := conversations_dir()).mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder / name
+
+
 def announce_session(host_pid: int, session: str) -> None:
     """Tell the MCP server of the same host, whose environment goes stale after `/clear`."""
     with suppress(OSError):
-        folder = conversations_dir()
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(folder / f"host-{host_pid}", session.encode(), durable=False)
-        for note in os.scandir(folder):
+        write_atomically(note_to_write(f"host-{host_pid}"), session.encode(), durable=False)
+        for note in os.scandir(conversations_dir()):
             if time.time() - note.stat().st_mtime > _KEPT_SECONDS:
                 os.unlink(note)
 

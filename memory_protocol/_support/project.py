@@ -13,14 +13,12 @@ def project_key(directory: str | os.PathLike[str] = ".") -> str:
 
     So the subfolders and the worktrees of one repository share a key.
     """
-    start = Path(directory).resolve()
-    for folder in (start, *start.parents):
-        if name := _first_line(folder / PROJECT_FILE):
-            return name
-        if os.path.exists(folder / ".git"):
-            main = _main_worktree(folder)
-            return _first_line(main / PROJECT_FILE) or _as_key(main)
-    return _as_key(start)
+    start, (top, main) = Path(directory).resolve(), worktrees(directory)
+    folders = [start, *start.parents]
+    if os.path.exists(top / ".git"):
+        folders[folders.index(top) + 1 :] = [main]
+    names = (_first_line(folder / PROJECT_FILE) for folder in folders)
+    return next(filter(None, names), _as_key(main))
 
 
 def worktrees(directory: str | os.PathLike[str]) -> tuple[Path, Path]:

@@ -9,7 +9,6 @@ from memory_protocol._agents.hook import replies
 from memory_protocol._agents.hook.conversation import Conversation, one_hook_at_a_time
 from memory_protocol._agents.hook.events import PROMPT, START, Event
 from memory_protocol._agents.hook.options import CLAUDE_CODE, Options
-from memory_protocol._agents.hook.preloaded import loaded_by_claude_code
 from memory_protocol._agents.host import announce_session
 from memory_protocol._agents.opening import mounts_down, open_for_host, store_of
 from memory_protocol._client.memory import Memory
@@ -23,6 +22,7 @@ _MAX_BUDGET = 2500
 _QUERY_CHARACTERS = 8000
 _EMBEDDED_PER_PROMPT = 32
 _REVIEWS = "reviews"
+_IN_MEMORY_MD = "memory--"  # How the id of a note that is written in that file begins.
 
 
 def recall_for(
@@ -81,8 +81,13 @@ def _context(
     query = _readable(event.prompt) if event.kind == PROMPT else None
     budget = min(options.budget, _MAX_BUDGET)
     said = memory.context(query, token_budget=budget, strict=True, seen=seen)
-    own = loaded_by_claude_code(memory, said) if query and options.host == CLAUDE_CODE else set()
-    return _context(memory, event, options, (*seen, *own)) if own - {*seen} else said
+    sections = [note.id for note in said.notes if note.id.startswith(_IN_MEMORY_MD)]
+    if sections and query and options.host == CLAUDE_CODE:
+        from memory_protocol._agents.hook.preloaded import loaded_by_claude_code
+
+        if loaded := loaded_by_claude_code(memory, sections) - {*seen}:
+            return _context(memory, event, options, (*seen, *loaded))
+    return said
 
 
 def _notices(memory: Memory, conversation: Conversation) -> dict[str, str]:

@@ -61,14 +61,8 @@ def _spawned(argv: list[str], deadline: float, host_pid: int) -> tuple[bytes, by
     """Where there is no fork, at the price of starting Python twice."""
     import subprocess
 
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "memory_protocol._agents.hook.worker",
-        str(host_pid),
-        *argv,
-    ]
+    module = "memory_protocol._agents.hook.worker"
+    command = [sys.executable, "-P", "-m", module, str(host_pid), *argv]
     worker = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     try:
         return (*worker.communicate(timeout=deadline), True)

@@ -1,10 +1,12 @@
 """Whether each agent that is found has memory wired in, and what its hook has done."""
 
 import shutil
+from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_protocol._agents.activity import Activity, activity_of, capture_failure
+from memory_protocol._agents.activity import capture_failure, runs_of
 from memory_protocol._agents.hosts import HOSTS, Host
 from memory_protocol._agents.hosts.commands import runs, words_of
 from memory_protocol._support.project import worktrees
@@ -18,7 +20,9 @@ class AgentStatus(NamedTuple):
     tools: bool
     capture: bool
     problem: str
-    activity: Activity | None
+    store: str
+    """The one that its commands name, if any."""
+    runs: list[tuple[datetime, int]]
 
 
 def is_found(host: Host) -> bool:
@@ -41,6 +45,7 @@ def agent_status(name: str) -> AgentStatus:
     captures = any("--capture" in words for words in hooks)
     if captures and (failure := capture_failure(name)):
         problem = f"the latest capture failed: {failure}"
+    given = dict(pair for words in (*hooks, *servers) for pair in pairwise(words))
     return AgentStatus(
         name=name,
         found=is_found(HOSTS[name]),
@@ -48,5 +53,6 @@ def agent_status(name: str) -> AgentStatus:
         tools=bool(servers),
         capture=captures,
         problem=problem,
-        activity=activity_of(name),
+        store=given.get("--store", ""),
+        runs=runs_of(name),
     )
