@@ -13,9 +13,8 @@ from memory_conformance import _invariants
 from memory_conformance._script import Step, script, summary
 from memory_conformance._session import Breach, Session
 from memory_conformance._signals import CannotRun, Refusal, Skip, Violation, expect
-from memory_conformance._targets import Direct, WireConnection
+from memory_conformance._targets import WireConnection
 from memory_protocol import MemoryProvider, model
-from memory_protocol.store import RECORD
 
 _RETRY_PAUSES = (0.05, 0.2, 0.5, 1.0)
 _MAX_BARREN_PAGES = 1000
@@ -133,8 +132,9 @@ class Client:
                     for record in auditor.listed():
                         if self.session.mark in f"{record.id} {record.title}":
                             owned.setdefault((namespace, record.id), auditor)
-            if self.session.connection.is_only_a_store and all(map(_leaves_only_records, steps)):
-                self._remove_in_bulk()
+            if all(map(_leaves_only_records, steps)):
+                for key in self.session.connection.remove_directly(list(owned)):
+                    owned.pop(key, None)
             for key, client in list(owned.items()):
                 if client._discard(key[1]):
                     owned.pop(key, None)
@@ -144,27 +144,6 @@ class Client:
             self.session.left_behind += [id for _, id in owned]
             owned.clear()
             self.steps[:] = steps
-
-    def _remove_in_bulk(self) -> None:
-        """Straight from the store, as erasing each record by itself is most of a run's time."""
-        connection, owned = self.session.connection, self._ledger.owned
-        assert isinstance(connection, Direct)
-        store = connection.store
-        assert store is not None
-
-        def remove(namespace: str, ids: list[str]) -> None:
-            found = (store.get(namespace, RECORD, id) for id in ids)
-            entries = [e for e in found if e and (e.namespace, e.key) in owned]
-            store.remove_many(entries)
-            gone = [entry.key for entry in entries if not store.get(*entry[:3])]
-            store.scrub(namespace, gone)
-            for id in gone:
-                owned.pop((namespace, id), None)
-
-        for namespace in {namespace for namespace, _ in owned}:
-            ids = [id for held_in, id in owned if held_in == namespace]
-            with suppress(Refusal):
-                connection.run("remove_many", partial(remove, namespace, ids), 1 + len(ids) // 50)
 
     def _discard(self, id: str) -> bool:
         gone = False
@@ -225,10 +204,10 @@ def _zoned(value: Any) -> Any:
 
 
 def _leaves_only_records(step: object) -> bool:
-    """Changes, receipts and sleep's notes go only with a Delete."""
-    if not isinstance(step, Step) or step.operation in ("sleep", "crystallize"):
-        return False
-    return not any(getattr(step.request, name, "") for name in ("undoable", "idempotency_key"))
+    """Changes and receipts go only with a Delete."""
+    return isinstance(step, Step) and not any(
+        getattr(step.request, name, "") for name in ("undoable", "idempotency_key")
+    )
 
 
 def _is_busy(refusal: Refusal) -> bool:

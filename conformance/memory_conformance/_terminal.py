@@ -1,6 +1,7 @@
 """A run as a person reads it: a bar while it goes, then what is wrong and how to see it again."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -12,7 +13,7 @@ from memory_conformance._report import Outcome, Report, Result
 from memory_conformance._requirements import CORE, RULINGS, SEMANTIC, STORE
 
 _SCRIPT_LINES = 12
-_FULLY_SHOWN = 8
+_FULLY_SHOWN = 5
 _EXPECTED_SKIPS = ("the provider d", "the store itself")
 _STYLES = {Outcome.FAILED: "bold red", Outcome.WARNED: "yellow", Outcome.KNOWN: "yellow"}
 
@@ -41,24 +42,7 @@ def show(report: Report, again: str, verbose: bool = False) -> None:
     if report.results:
         provider = f"{report.provider} {report.provider_version}".strip() or "A provider"
         say(f"{provider} at {report.target}, against specification {report.spec_version}\n")
-    for position, result in enumerate(report.having(*_STYLES)):
-        say(
-            f"{result.outcome.upper()} {result.requirement} ({result.level})",
-            _STYLES[result.outcome],
-        )
-        say(f"  {result.message}")
-        # One fault often breaks many checks; the first few tell the story.
-        if verbose or (position < _FULLY_SHOWN and result.outcome != Outcome.KNOWN):
-            say(f"  Rule: {result.text}", "dim")
-            lines = result.script if verbose else _last_calls(result)
-            if lines:
-                say(
-                    "  Calls:" if lines == result.script else "  Last calls (-v shows more):", "dim"
-                )
-                say("\n".join(f"    {line}" for line in lines), "dim")
-            only = ",".join(filter(None, (result.requirement, result.seen_in)))
-            say(f"  Again: {again} --only {only} --seed {report.seed}", "dim")
-        say()
+    _show_faults(report, say, again, verbose)
     _show_parts(report, say, verbose)
     _show_timings(report, say)
     if report.left_behind:
@@ -69,6 +53,35 @@ def show(report: Report, again: str, verbose: bool = False) -> None:
         levels = f": {', '.join(report.levels)}" if report.levels and not report.exit_code else ""
         style = "bold red" if report.exit_code else "bold green"
         say(f"{headline(report)}{levels} (seed {report.seed}, {report.seconds:.1f} s)", style)
+
+
+def _show_faults(report: Report, say: Callable[..., None], again: str, verbose: bool) -> None:
+    """One fault often breaks many checks. A few tell the story, and a store's own tell it best."""
+    told: set[str] = set()
+    untold: dict[Outcome, list[str]] = defaultdict(list)
+    for result in sorted(report.having(*_STYLES), key=_most_telling_first):
+        outcome, id = result.outcome, result.requirement
+        is_brief = outcome == Outcome.KNOWN and not verbose
+        if not (verbose or is_brief) and (result.message in told or len(told) == _FULLY_SHOWN):
+            untold[outcome].append(id)
+            continue
+        say(f"{outcome.upper()} {id} ({result.level})", _STYLES[outcome])
+        say(f"  {result.message}")
+        if not is_brief:
+            told.add(result.message)
+            say(f"  Rule: {result.text}", "dim")
+            if lines := result.script if verbose else _last_calls(result):
+                heading = "Calls:" if lines == result.script else "Last calls (-v shows more):"
+                say("\n    ".join((f"  {heading}", *lines)), "dim")
+            only = ",".join(filter(None, (id, result.seen_in)))
+            say(f"  Again: {again} --only {only} --seed {report.seed}", "dim")
+        say()
+    for outcome, ids in untold.items():
+        say(f"{outcome.upper()} too (-v says why): {', '.join(dict.fromkeys(ids))}\n")
+
+
+def _most_telling_first(result: Result) -> tuple[bool, bool]:
+    return result.outcome != Outcome.FAILED, result.part != STORE
 
 
 def _last_calls(result: Result) -> tuple[str, ...]:
@@ -87,7 +100,8 @@ def _show_parts(report: Report, say: Callable[..., None], verbose: bool) -> None
         if all(result.message.endswith(f"does not declare {part}") for result in results):
             undeclared.append(part)
             continue
-        if part in (STORE, SEMANTIC) and not verbose and _all_skipped(results):
+        is_all_skipped = all(result.outcome == Outcome.SKIPPED for result in results)
+        if part in (STORE, SEMANTIC) and is_all_skipped and not verbose:
             continue
         say(f"{part:<12} {tally(results)}{' (these bind no one)' if part == RULINGS else ''}")
         notes = (
@@ -112,7 +126,3 @@ def _show_timings(report: Report, say: Callable[..., None]) -> None:
             say(f"    {timing.call:<20}{timing.milliseconds:>8.1f} ms")
     if report.timings or report.advice:
         say(report.advice and f"{report.advice}\n")
-
-
-def _all_skipped(results: list[Result]) -> bool:
-    return all(result.outcome == Outcome.SKIPPED for result in results)

@@ -12,7 +12,8 @@ from memory_conformance._session import Session
 from memory_conformance._signals import CannotRun, Refusal
 from memory_conformance._store.calls import WRITES, Call, overrides
 from memory_conformance._store.entries import WORDS
-from memory_conformance._store.plan import CROWD, plan
+from memory_conformance._store.plan import plan
+from memory_conformance._store.questions import CROWD
 from memory_conformance._store.trial import Pair, scratch
 from memory_protocol import Store, StoreProvider, model
 from memory_protocol.store import Selection

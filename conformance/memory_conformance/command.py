@@ -14,6 +14,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from memory_conformance import _formats, _terminal
 from memory_conformance._runner import certify
+from memory_protocol._support.text_files import decode_text
 from memory_protocol.errors import InvalidArgument
 
 __all__ = ["run"]
@@ -89,9 +90,7 @@ def _read_known_failures(path: Path) -> list[str]:
         data = path.read_bytes()
     except OSError as error:
         raise InvalidArgument(f"cannot read {path}: {error.strerror}") from None
-    # Ids are ASCII, so no encoding matters but UTF-16, which PowerShell writes.
-    text = data.replace(b"\0", b"").lstrip(b"\xff\xfe\xef\xbb\xbf").decode(errors="replace")
-    lines = (line.partition("#")[0].split() for line in text.splitlines())
+    lines = (line.partition("#")[0].split() for line in decode_text(data).splitlines())
     return [words[0].upper().rstrip(":,") for words in lines if words]
 
 

@@ -57,6 +57,7 @@ def test_a_durable_store_must_see_the_writes_of_another(tmp_path, monkeypatch):
     monkeypatch.setattr(unusual, "made", lambda: CachesItsOwnWrites(tmp_path / "db"), raising=False)
     [result] = certify("specimens.unusual:made", only=["STORE-05"], durable=True, seed=1).results
     assert result.script[-1].startswith("reopened.count(")
+    assert result.message.startswith("count is wrong in a second store on the same data:")
 
 
 def test_semantic_compares_even_an_inherited_vector_search():

@@ -15,7 +15,8 @@ from memory_conformance._signals import CannotRun, Skip, Violation, expect, expe
 from memory_conformance._store.calls import BATCHES, WRITES, Call, overrides
 from memory_conformance._store.entries import NAMESPACES, NOW, SIDE_KINDS, Dice, entry_of
 from memory_conformance._store.judges import JUDGES
-from memory_conformance._store.plan import broad_questions, plan
+from memory_conformance._store.plan import plan
+from memory_conformance._store.questions import Asker
 from memory_conformance._store.shrink import shrunk
 from memory_conformance._store.trial import Fault, Pair, scratch, trial
 from memory_protocol.model import Policy
@@ -35,19 +36,26 @@ def _why_not_compared(session: Session, method: str) -> str:
     return "" if is_asked_for or overrides(session.store, method) else f"{method} is inherited"
 
 
+def _needs_one_of(p: Probe, *methods: str) -> None:
+    if all(reasons := [_why_not_compared(p.session, method) for method in methods]):
+        raise Skip(reasons[0])
+
+
+def _compared_reads(session: Session) -> list[str]:
+    return [method for method in JUDGES if not _why_not_compared(session, method)]
+
+
 def _expect_plain(p: Probe, *methods: str) -> None:
+    _needs_one_of(p, *methods)
     session = p.session
-    reasons = [_why_not_compared(session, method) for method in methods]
     if session not in _FAULTS:
-        reads = [method for method in JUDGES if not _why_not_compared(session, method)]
-        _FAULTS[session] = trial(session, plan(session.seed), reads)
+        _FAULTS[session] = trial(session, plan(session.seed), _compared_reads(session))
     faults = _FAULTS[session]
     for method in filter(faults.__contains__, methods):
         fault = shrunk(session, faults[method])
         p.steps[:] = fault.calls
-        raise Violation(f"{method} is wrong: {fault.message}")
-    if all(reasons):
-        raise Skip(reasons[0])
+        where = " in a second store on the same data" if fault.calls[-1].reopened else ""
+        raise Violation(f"{method} is wrong{where}: {fault.message}")
     if broken := faults.keys() & WRITES:
         raise Skip(f"the comparison ended early, as {broken.pop()} is wrong")
 
@@ -154,14 +162,9 @@ def a_reader_never_sees_half_a_write(p: Probe) -> None:
         together([partial(write), *(partial(read, call) for call in reads)])
 
 
-def _filled(pair: Pair, seed: int) -> None:
-    first = next(call for call in plan(seed) if call.method == "insert_many" and call.entries)
-    pair.compare(first.under(pair.stem))
-
-
 def _expect_all_plain(p: Probe, pair: Pair, after: str) -> None:
-    reads = [method for method in JUDGES if not _why_not_compared(p.session, method)]
-    for call in broad_questions(p.session.seed):
+    reads = _compared_reads(p.session)
+    for call in Asker(p.session.seed).broad_questions():
         try:
             if call.method in reads:
                 pair.compare(call.under(pair.stem))
@@ -172,11 +175,10 @@ def _expect_all_plain(p: Probe, pair: Pair, after: str) -> None:
 
 @check("STORE-10")
 def erase_namespace_and_scrub(p: Probe) -> None:
-    methods = ("erase_namespace", "scrub")
-    if all(reasons := [_why_not_compared(p.session, method) for method in methods]):
-        raise Skip(reasons[0])
+    _needs_one_of(p, "erase_namespace", "scrub")
     with scratch(p.session) as pair:
-        _filled(pair, p.session.seed)
+        first = next(c for c in plan(p.session.seed) if c.method == "insert_many" and c.entries)
+        pair.compare(first.under(pair.stem))
         namespace, kinds = pair.stem + NAMESPACES[0], (RECORD, *SIDE_KINDS)
         pair.ask(Call("scrub", (namespace,)))
         _expect_all_plain(p, pair, "scrub")
@@ -187,8 +189,7 @@ def erase_namespace_and_scrub(p: Probe) -> None:
 
 @check("STORE-11")
 def restore(p: Probe) -> None:
-    if reason := _why_not_compared(p.session, "restore"):
-        raise Skip(reason)
+    _needs_one_of(p, "restore")
     with scratch(p.session) as pair:
         first, second = _rivals(pair, p.session.seed)[:2]
         pair.compare(Call("insert", (first,)))

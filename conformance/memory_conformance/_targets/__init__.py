@@ -12,6 +12,7 @@ from memory_conformance._targets._command import Command
 from memory_conformance._targets._in_process import Direct, Factory, InProcess, ProviderUrl
 from memory_conformance._targets._plugin import Plugin
 from memory_conformance._targets._wire import Address, WireConnection
+from memory_protocol.store._url import scheme_of
 
 __all__ = ["Connection", "Direct", "Factory", "Target", "WireConnection", "target_for"]
 
@@ -24,7 +25,6 @@ _KINDS: dict[str, Callable[[str], Target]] = {
 }
 _DURABLE_SCHEMES = {"file", "sqlite", "postgresql", "postgres"}
 _HOST_AND_PORT = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\]):\d{1,5}")
-_SCHEME = re.compile(r"([A-Za-z_][\w.+-]+):(.*)", re.DOTALL)
 _PASSWORD = re.compile(r"(?<=://)[^/?#]*@|(?<=[?&])(password|token)=[^&]*")
 
 
@@ -32,6 +32,8 @@ def target_for(target: str | Factory, durable: bool = False) -> Target:
     """A URL, an address, a folder, a command or a factory, as a `Target`."""
     if callable(target):
         return InProcess(target, getattr(target, "__qualname__", "a factory"))
+    if not isinstance(target, str):
+        raise CannotRun(f"give a function that makes the {type(target).__name__}, or its class")
     found = _parse(target)
     found.name = _PASSWORD.sub("", found.name)
     found.durable |= durable
@@ -41,10 +43,11 @@ def target_for(target: str | Factory, durable: bool = False) -> Target:
 def _parse(text: str) -> Target:
     if _HOST_AND_PORT.fullmatch(text):
         return Address(f"grpc://{text}")
-    if url := _SCHEME.fullmatch(text):
-        if kind := _KINDS.get(url[1].lower()):
-            return kind(url[2])
-        return ProviderUrl(text, text, url[1].lower() in _DURABLE_SCHEMES and url[2] != ":memory:")
+    if scheme := scheme_of(text):
+        rest = text.partition(":")[2]
+        if scheme in _KINDS:
+            return _KINDS[scheme](rest)
+        return ProviderUrl(text, text, scheme in _DURABLE_SCHEMES and rest != ":memory:")
     if os.path.isdir(text):
         return ProviderUrl(text, text, durable=True)
     if (words := _split(text)) and shutil.which(words[0]):

@@ -1,6 +1,7 @@
 """What the suite needs of something that it certifies."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 from memory_protocol.model import Capabilities, Description, Request
@@ -26,6 +27,10 @@ class Connection(ABC):
     @abstractmethod
     def call(self, operation: str, request: Request, extended: bool = False) -> Any:
         """Call a `MemoryProvider` method. With `extended`, the result has extensions' fields."""
+
+    def remove_directly(self, records: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+        """Clear records away, by namespace and id, if that is quicker than Delete. Say which."""
+        return []
 
     @abstractmethod
     def close(self) -> None: ...
