@@ -13,6 +13,7 @@ from memory_protocol._client.binding import Names
 from memory_protocol._client.memory import Memory
 from memory_protocol._client.resolver import ProviderOptions
 from memory_protocol._client.threads import Threads, on_the_loop
+from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller
 from memory_protocol.rules._users import user_namespace
 
@@ -30,6 +31,8 @@ class AsyncMemory(AwaitedMethods):
     """
 
     def __init__(self, memory: Memory | Callable[[], Memory]) -> None:
+        if not (isinstance(memory, Memory) or callable(memory)):
+            raise InvalidArgument("AsyncMemory takes a Memory; for a URL, call AsyncMemory.open")
         self._threads = Threads()
         self._opening = self._threads.start(_for_a_loop, memory)
         self._memory: Callable[[], Memory] = self._opening.result
@@ -109,7 +112,5 @@ class AsyncMemory(AwaitedMethods):
 
 def _for_a_loop(source: Memory | Callable[[], Memory]) -> Memory:
     memory = copy(source) if isinstance(source, Memory) else source()
-    # A remote provider has a twin that waits on the loop, where a call can be cancelled.
-    if twin := getattr(memory.provider, "_on_loop", None):
-        memory.provider = twin(on_the_loop)
+    memory.provider = memory.provider._on_loop(on_the_loop)
     return memory

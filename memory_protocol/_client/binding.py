@@ -4,26 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar, cast
 
 from memory_protocol import model
 from memory_protocol._client.honest import Honest
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._support.log import warn
-from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, MemoryType
+from memory_protocol.model._fields import fields_of
+from memory_protocol.model._request import switch
 from memory_protocol.model._taxonomy import member_of
 
+
+class _Paged(Protocol):
+    @property
+    def next_page_token(self) -> str: ...
+
+
 _Request = TypeVar("_Request", bound=model.Request)
-_Page = TypeVar(
-    "_Page",
-    "model.ListRecordsResult",
-    "model.ListLinksResult",
-    "model.ListVersionsResult",
-    "model.ExportResult",
-    "model.SleepReport",
-    "model.ListUsersResult",
-)
+_Page = TypeVar("_Page", bound=_Paged)
 Names = str | Iterable[str]
 
 
@@ -37,15 +36,12 @@ class Binding:
         review: bool = False,
         undoable: bool = False,
     ) -> None:
-        for name, switch in (("review", review), ("undoable", undoable)):
-            if isinstance(switch, str):
-                raise InvalidArgument(f"{name} must be True or False, not text")
         chosen = [field for field, value in vars(caller).items() if value and field != "repository"]
         self._calls = Honest(provider, chosen)
         self.caller = caller
         self.namespace = namespace
-        self._review = review
-        self._undoable = undoable
+        self._review = switch(review, "review")
+        self._undoable = switch(undoable, "undoable")
         self._owns_provider = True
 
     @property
@@ -72,9 +68,15 @@ class Binding:
     def _write(self, build: type[_Request], /, **fields: Any) -> _Request:
         if isinstance(text := fields["content"], str) and text.isspace():
             warn("the text is only white space, so no query will find it")
-        return self._request(build, review=self._review, undoable=self._undoable, **fields)
+        return self._request(build, **fields)
 
     def _request(self, build: type[_Request], /, **fields: Any) -> _Request:
+        """A request of this caller, with those of this memory's switches that it takes."""
+        takes = fields_of(cast(type, build))
+        if "review" in takes:
+            fields["review"] = self._review
+        if "undoable" in takes:
+            fields["undoable"] = self._undoable
         return build(namespace=self.namespace, caller=self.caller, **fields)
 
 

@@ -36,7 +36,6 @@ class CognitionMethods(Binding):
             pinned=pinned,
             archived=archived,
             superseded_by=superseded_by,
-            undoable=self._undoable,
         )
         return self._calls.adjust(request)
 
@@ -85,16 +84,8 @@ class CognitionMethods(Binding):
         self, id: str, *, type: str, scope: str | None = None, sector: str = "auto"
     ) -> model.RecordResult:
         """Turn an item of working memory into a record."""
-        fields = {
-            "id": id,
-            "type": type,
-            "scope": scope_for(type, scope),
-            "sector": chosen_sector(sector),
-        }
-        request = self._request(
-            model.PromoteRequest, review=self._review, undoable=self._undoable, **fields
-        )
-        return self._calls.promote(request)
+        fields = {"type": type, "scope": scope_for(type, scope), "sector": chosen_sector(sector)}
+        return self._calls.promote(self._request(model.PromoteRequest, id=id, **fields))
 
     def sleep(
         self, *, dry_run: bool = False, progress: Callable[[int, int], None] | None = None
@@ -104,7 +95,7 @@ class CognitionMethods(Binding):
         `progress` is called with how many records are done and how many there are.
         """
         total = model.SleepReport()
-        request = self._request(model.SleepRequest, dry_run=dry_run, review=self._review)
+        request = self._request(model.SleepRequest, dry_run=dry_run)
         for step in pages(self._calls.sleep, request):
             crystallized = dict.fromkeys((*total.crystallized, *step.crystallized))
             extended = dict.fromkeys((*total.extended, *step.extended))

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack, cast
 
 from memory_protocol import model
 from memory_protocol._client.binding import Names, chosen_sector, pages, scope_for
 from memory_protocol._client.cognition import CognitionMethods
+from memory_protocol._client.reading import ReadingMethods
 from memory_protocol._client.resolver import (
     ProviderOptions,
     identity,
     named_project,
     open_for_a_person,
 )
-from memory_protocol._engine.context.offering import WithContext
 from memory_protocol._support.log import warn
 from memory_protocol._support.repository import repository_at
-from memory_protocol.model import Caller, MemoryRecord
+from memory_protocol.model import Caller
 from memory_protocol.rules._users import user_namespace
 
 if TYPE_CHECKING:
@@ -29,7 +29,23 @@ if TYPE_CHECKING:
     from memory_protocol._client.loading import Loadable
 
 
-class Memory(CognitionMethods):
+class Fields(TypedDict, total=False):
+    title: str | None
+    summary: str
+    tags: Names
+    payload: str
+    metadata: Mapping[str, str] | None
+    expires_at: datetime | None
+    sector: str
+    kind: str | None
+    importance: float | None
+    pinned: bool
+    supersedes: str
+    suggest: bool
+    idempotency_key: str
+
+
+class Memory(CognitionMethods, ReadingMethods):
     """An agent's memory. It is safe to share between threads.
 
     Wherever a type, scope, sector or kind is asked for, its name as text will do.
@@ -65,11 +81,10 @@ class Memory(CognitionMethods):
         if namespace == "":
             warn("namespace='' means the default one, which is shared; for_user keeps users apart")
         who = identity(project, session, namespace)
-        ancestors = (ancestors,) if isinstance(ancestors, str) else tuple(ancestors)
         caller = Caller(
             project=who.project,
             session=who.session,
-            ancestors=ancestors,
+            ancestors=cast(tuple[str, ...], ancestors),  # It makes a tuple of them itself.
             writer=writer,
             repository=repository_at(who.project),
         )
@@ -139,12 +154,12 @@ class Memory(CognitionMethods):
             content=text,
             type=type,
             scope=scope_for(type, scope),
-            id=id or "",
-            title=title or "",
+            id=id,
+            title=title,
             summary=summary,
             tags=tags,
             payload=payload,
-            metadata={} if metadata is None else metadata,
+            metadata=metadata,
             expires_at=expires_at,
             sector=chosen_sector(sector),
             kind=kind,
@@ -157,14 +172,13 @@ class Memory(CognitionMethods):
         return self._calls.record(request)
 
     def put(
-        self, /, id: str, text: str, *, type: str, scope: str | None = None, **fields: Any
+        self, id: str, text: str, *, type: str, scope: str | None = None, **fields: Unpack[Fields]
     ) -> model.RecordResult:
         """Store the record named `id`, whether or not there is one. `fields` are `record`'s.
 
         It replaces the title, tags and other text whole, and keeps a weight that is not given.
         """
-        given = {name: value for name, value in fields.items() if value is not None}
-        given["sector"] = chosen_sector(given.get("sector", "auto"))
+        given = fields | {"sector": chosen_sector(fields.get("sector", "auto"))}
         request = self._write(
             model.PutRequest, id=id, content=text, type=type, scope=scope_for(type, scope), **given
         )
@@ -204,6 +218,7 @@ class Memory(CognitionMethods):
         *,
         conversation: str,
         scope: str | None = None,
+        metadata: Mapping[str, str] | None = None,
         expires_at: datetime | timedelta | None = None,
         extract: Callable[[str], object] | None = None,
     ) -> IngestResult:
@@ -212,16 +227,14 @@ class Memory(CognitionMethods):
         `extract` takes a prompt and returns your model's answer; the facts in it become notes.
         """
         from memory_protocol._client.ingesting import ingest
+        from memory_protocol._client.ingesting.conversation import Conversation
 
-        memory = copy(self)
-        # Among mounts: what was said, and what is drawn from it, stays out of the team's folder.
-        memory.provider = getattr(self.provider, "_own", self.provider)
-        return ingest(memory, messages, conversation, scope, expires_at, extract)
+        kept = Conversation(self, conversation, scope, expires_at, metadata)
+        return ingest(kept, messages, extract)
 
     def delete(self, id: str) -> None:
         """Delete a record."""
-        request = self._request(model.DeleteRecordRequest, id=id, undoable=self._undoable)
-        self._calls.delete_record(request)
+        self._calls.delete_record(self._request(model.DeleteRecordRequest, id=id))
 
     def approve(self, id: str, *, expected_version: str = "") -> model.RecordResult:
         """Make a pending record or revision canonical.
@@ -229,10 +242,7 @@ class Memory(CognitionMethods):
         Pass the version from `list(status="pending")` to approve only the text that you read.
         """
         request = self._request(
-            model.ApproveRecordRequest,
-            id=id,
-            expected_version=expected_version,
-            undoable=self._undoable,
+            model.ApproveRecordRequest, id=id, expected_version=expected_version
         )
         return self._calls.approve_record(request)
 
@@ -243,127 +253,6 @@ class Memory(CognitionMethods):
     def undo(self, id: str = "") -> model.Change:
         """Undo the change with this id, the latest to this record, or the latest of all."""
         return self._calls.undo(self._request(model.UndoRequest, id=id))
-
-    # Reading. None of it changes anything.
-
-    def recall(
-        self,
-        query: str | None = None,
-        *,
-        token_budget: int = 0,
-        limit: int = 0,
-        types: Names = (),
-        scopes: Names = (),
-        sectors: Names = (),
-        tags: Names = (),
-        metadata: Mapping[str, str] | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
-        as_of: datetime | None = None,
-        files_touched: Names = (),
-        include_pending: bool = False,
-        include_archived: bool = False,
-        strict: bool = False,
-        explain: bool = False,
-    ) -> model.RecallResult:
-        """The most useful records that fit `token_budget`; with no query, the weightiest."""
-        request = self._request(
-            model.RecallRequest,
-            query=query or "",
-            token_budget=token_budget or 0,
-            limit=limit or 0,
-            types=types,
-            scopes=scopes,
-            sectors=sectors,
-            tags=tags,
-            metadata={} if metadata is None else metadata,
-            since=since,
-            until=until,
-            as_of=as_of,
-            files_touched=files_touched,
-            include_pending=include_pending,
-            include_archived=include_archived,
-            strict=strict,
-            explain=explain,
-            session_id=self.caller.session,
-            turn_id=self.caller.turn,
-        )
-        return self._calls.recall(request)
-
-    def context(
-        self,
-        /,
-        query: str | None = None,
-        *,
-        token_budget: int = 0,
-        seen: Names = (),
-        **filters: Any,
-    ) -> model.ContextResult:
-        """What `recall` finds, with the same `filters`, as text for a prompt: `str()` gives it.
-
-        All of the text is within `token_budget`. `seen` takes the `marks` of earlier results.
-        """
-        request = self._request(
-            model.ContextRequest,
-            query=query or "",
-            token_budget=token_budget or 0,
-            seen=seen,
-            session_id=self.caller.session,
-            turn_id=self.caller.turn,
-            **filters,
-        )
-        return WithContext(self._calls).context(request)
-
-    def get(self, id: str, *, as_link: bool = False) -> MemoryRecord:
-        """One record. With `as_link`, an alias or a title finds it too, as `[[id]]` would."""
-        request = self._request(model.GetRecordRequest, id=id, as_link=as_link)
-        return self._calls.get_record(request)
-
-    def list(
-        self,
-        *,
-        types: Names = (),
-        scopes: Names = (),
-        tags: Names = (),
-        metadata: Mapping[str, str] | None = None,
-        status: str | None = None,
-    ) -> Iterator[MemoryRecord]:
-        """Every record that this caller can see, pending and archived ones too, in order of id."""
-        filters = {
-            "types": types,
-            "scopes": scopes,
-            "tags": tags,
-            "metadata": {} if metadata is None else metadata,
-            "status": status,
-        }
-        request = self._request(model.ListRecordsRequest, page_size=500, **filters)
-        return (r for page in pages(self._calls.list_records, request) for r in page.records)
-
-    def similar(self, text: str, *, type: str, scope: str | None = None) -> model.FindSimilarResult:
-        """Records of this type and scope that repeat `text`, or hold an older value for it."""
-        request = self._request(
-            model.FindSimilarRequest, content=text, type=type, scope=scope_for(type, scope)
-        )
-        return self._calls.find_similar(request)
-
-    def links(self, id: str = "", *, dangling_only: bool = False) -> Iterator[model.Link]:
-        """The links from and to one record or, with no id, all links."""
-        request = self._request(model.ListLinksRequest, id=id, dangling_only=dangling_only)
-        return (link for page in pages(self._calls.list_links, request) for link in page.links)
-
-    def history(self, id: str) -> Sequence[MemoryRecord]:
-        """A record's versions, the newest first. Only undoable writes keep what they replace."""
-        request = self._request(model.ListVersionsRequest, id=id)
-        return [v for page in pages(self._calls.list_versions, request) for v in page.versions]
-
-    def changes(self, id: str = "", *, limit: int = 0) -> Sequence[model.Change]:
-        """The writes that can be undone, newest first."""
-        request = self._request(model.ListChangesRequest, id=id, limit=limit)
-        return self._calls.list_changes(request).changes
-
-    def status(self) -> model.StatusResult:
-        """Where the data really is, and how much of it this caller sees."""
-        return self._calls.get_status(self._request(model.StatusRequest))
 
     # Moving data.
 

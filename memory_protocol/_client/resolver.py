@@ -1,4 +1,4 @@
-"""Turns what a door was given, and the environment, into a provider and a caller."""
+"""Turns an entry point's arguments, and the environment, into a provider and a caller."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ Location = str | os.PathLike[str] | None
 
 
 class Identity(NamedTuple):
-    """Who a door acts as."""
+    """Who an entry point acts as."""
 
     project: str
     session: str
@@ -41,7 +41,7 @@ def identity(
     directory: str = ".",
     conversation: str = "",
 ) -> Identity:
-    """What was given, else what the environment says, else the door's own surroundings."""
+    """What was given, else what the environment says, else the directory and the conversation."""
     return Identity(
         named_project(project) or project_key(directory),
         session or os.environ.get("MEMP_SESSION") or conversation,

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from memory_protocol import model
@@ -21,6 +23,7 @@ from memory_protocol._protocol.relay import Relay
 from memory_protocol._support.project import project_key
 from memory_protocol.errors import FailedPrecondition, InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller, Extension
+from memory_protocol.model._request import switch
 from memory_protocol.rules._tokens import TokenCounter, count_tokens
 from memory_protocol.rules._users import split_user
 from memory_protocol.store._async import AsyncStore
@@ -56,21 +59,13 @@ _ANSWERED_IN = {
     "cognition.strength": ("adjust", "explain", "reinforce"),
     "users": ("erase_user", "list_users"),
 }
-_FOR_THE_WHOLE_NAMESPACE = ("move_project", "sleep")
 
 
 @cache
-def _answer(name: str) -> Any:
+def _function(name: str) -> Any:
     """Loaded on first use: a hook only recalls."""
     module = next(module for module, names in _ANSWERED_IN.items() if name in names)
     return getattr(import_module(f"{__package__}.{module}"), name)
-
-
-def _is_a_users_write(operation: Operation, request: model.Request) -> bool:
-    """Housekeeping does not count: it must not bring an erased user back into the list."""
-    writes = operation.role is not Role.READ
-    is_own = operation.name not in ("erase_user", *_FOR_THE_WHOLE_NAMESPACE)
-    return writes and is_own and bool(split_user(request.namespace)[1])
 
 
 class StoreProvider(Relay):
@@ -101,8 +96,6 @@ class StoreProvider(Relay):
         summarizer: Summarizer | None = None,
         catch_up_limit: int = 2000,
     ) -> None:
-        if isinstance(review, str):
-            raise InvalidArgument("review must be True or False, not text")
         self.store = store.blocking() if isinstance(store, AsyncStore) else store
         self._checked_store = checked(self.store)
         self._clock = clock or (lambda: datetime.now(UTC).astimezone())
@@ -116,13 +109,14 @@ class StoreProvider(Relay):
             own_caller=Caller(
                 project=project or project_key(), session=session or f"run-{os.urandom(8).hex()}"
             ),
-            review=review,
+            review=switch(review, "review"),
             count_tokens=count_tokens,
             embeddings=embeddings,
             summarizer=summarizer,
             catch_up_limit=catch_up_limit,
         )
-        self._volatile: dict[str, WorkingMemory] = {}
+        self._held: WorkingMemory | None = None
+        self._lock = Lock()
 
     def get_capabilities(self) -> model.Capabilities:
         return model.Capabilities(
@@ -139,6 +133,11 @@ class StoreProvider(Relay):
 
         return compose(self, request, self._options.count_tokens)
 
+    def erase_user(self, request: model.EraseUserRequest) -> model.CountResult:
+        erased = super().erase_user(request)
+        self._working().forget(request.namespace)
+        return erased
+
     def catch_up(
         self,
         namespace: str = DEFAULT_NAMESPACE,
@@ -152,7 +151,7 @@ class StoreProvider(Relay):
         if self._options.embeddings is None:
             raise FailedPrecondition("embeddings are off: open the provider with semantic=True")
         name = self._options.embeddings.require().name
-        workspace = self._workspace(namespace, None)
+        workspace = self._workspace(self._checked_store, model.Request(namespace=namespace))
         workspace.change_settings(lambda settings: settings._replace(embedder=name))
         lacking = Selection(namespace, lacking_vector=name)
         total = self.store.count(lacking)
@@ -162,36 +161,31 @@ class StoreProvider(Relay):
         self.store.close()
 
     def _call(self, operation: Operation, request: model.Request) -> Any:
-        caller = None if operation.name in _FOR_THE_WHOLE_NAMESPACE else self._caller(request)
-        workspace = self._workspace(request.namespace, caller, getattr(request, "page_token", ""))
-        if operation.name == "erase_user":
-            self._working.forget(request.namespace)
-        elif caller and operation.role is not Role.READ and caller.repository:
-            clones.enrol(workspace.store, request.namespace, caller)
-        if _is_a_users_write(operation, request):
-            from memory_protocol._engine.users import enrol
+        if operation.traits.get("whole_namespace"):
+            everything = replace(request, caller=None)
+            return _function(operation.name)(
+                self._workspace(self._checked_store, everything), request
+            )
+        return self._answer(operation, self._workspace(self._checked_store, request), request)
 
-            enrol(workspace)
-        if as_of := getattr(request, "as_of", None):
-            from memory_protocol._engine.records.versions import as_it_was
+    def _answer(self, operation: Operation, workspace: Workspace, request: model.Request) -> Any:
+        if operation.role is not Role.READ:
+            if workspace.caller and workspace.caller.repository:
+                clones.enrol(workspace.store, request.namespace, workspace.caller)
+            if split_user(request.namespace)[1]:
+                from memory_protocol._engine.users import enrol
 
-            workspace = as_it_was(workspace, as_of)
-        if operation.traits.get("volatile") and hasattr(self._working, operation.name):
-            return getattr(self._working, operation.name)(workspace, request)
-        return _answer(operation.name)(workspace, request)
+                enrol(workspace)
+        if operation.traits.get("volatile"):
+            return getattr(self._working(), operation.name)(workspace, request)
+        return _function(operation.name)(workspace, request)
 
-    @property
     def _working(self) -> WorkingMemory:
-        """Made on first use, once, however many threads ask."""
         from memory_protocol._engine.cognition.working import WorkingMemory
 
-        return self._volatile.get("") or self._volatile.setdefault("", WorkingMemory())
-
-    def _over(self, store: Store) -> StoreProvider:
-        """A provider with the same options, over another store."""
-        other = StoreProvider.__new__(StoreProvider)
-        vars(other).update(vars(self), store=store, _checked_store=checked(store))
-        return other
+        with self._lock:
+            self._held = self._held or WorkingMemory()
+            return self._held
 
     def _caller(self, request: model.Request) -> Caller | None:
         if request.caller or not isinstance(request, model.RecallRequest):
@@ -201,18 +195,23 @@ class StoreProvider(Relay):
             return Caller(project=own.project)
         return own
 
-    def _workspace(self, namespace: str, caller: Caller | None, page_token: str = "") -> Workspace:
-        now = self._clock()
+    def _workspace(self, store: Store, request: model.Request) -> Workspace:
+        """`store` as `request` sees it: up to date, with its clones' records, and at its time."""
+        namespace, caller, now = request.namespace, self._caller(request), self._clock()
         if now.tzinfo is None:
             raise InvalidArgument("clock must return a datetime with a time zone")
-        if not page_token:  # A refresh may look over the whole store.
-            self._checked_store.refresh(namespace)
-        workspace = Workspace(self._checked_store, self._options, namespace, caller, now)
-        if notes := workspace.store.get(namespace, UNFINISHED, UNFINISHED):
+        if not getattr(request, "page_token", ""):  # A refresh may look over the whole store.
+            store.refresh(namespace)
+        workspace = Workspace(store, self._options, namespace, caller, now)
+        if notes := store.get(namespace, UNFINISHED, UNFINISHED):
             from memory_protocol._engine.records.unfinished import finish
 
             finish(workspace, notes)
         if caller and caller.repository and workspace.audiences:
-            shared = clones.shared_audiences(self.store, namespace, caller)
+            shared = clones.shared_audiences(store, namespace, caller)
             workspace.audiences = tuple(dict.fromkeys((*workspace.audiences, *shared)))
+        if isinstance(request, model.RecallRequest) and request.as_of:
+            from memory_protocol._engine.records.versions import as_it_was
+
+            return as_it_was(workspace, request.as_of)
         return workspace

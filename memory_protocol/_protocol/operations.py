@@ -1,13 +1,13 @@
-"""The table of operations, which `MemoryProvider`'s methods fill and every door reads."""
+"""The table of operations: `MemoryProvider`'s methods fill it, and all else reads it."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Collection, Mapping
 from enum import StrEnum
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, NoReturn, TypedDict, TypeVar, Unpack, cast, get_type_hints
 
-from memory_protocol._protocol.telemetry import traced
 from memory_protocol.errors import Unsupported
 
 if TYPE_CHECKING:
@@ -26,12 +26,20 @@ class Role(StrEnum):
 
 
 class Traits(TypedDict, total=False):
-    """What a server must know of an operation, besides its role."""
+    """What a server, the engine or mounts must know of an operation, besides its role."""
 
     costly: bool
     """Its work grows with the namespace, so it waits in a lane of its own."""
     volatile: bool
     """It uses what only the provider's own process holds."""
+    whole_namespace: bool
+    """It is housekeeping over every project, and not a write of whoever asked for it."""
+    one_store: bool
+    """It is about a store and not about what a caller sees, so mounts do not pool it."""
+    past: bool
+    """It works on earlier writes, which only the store that took them has."""
+    coins_id: bool
+    """Its request's `id` is a suggestion, and names no record."""
     budgeted: bool
     """Its result's `tokens` never exceed its request's `token_budget`."""
     reviewed: Collection[str]
@@ -62,7 +70,12 @@ class Operation:
         return cast("type[Any]", get_type_hints(self.method)["return"])
 
     def on(self, provider: MemoryProvider, request: Request) -> Any:
-        return traced(self.name, getattr(provider, self.name), request)
+        call = getattr(provider, self.name)
+        if "opentelemetry.trace" not in sys.modules:  # No one listens, so a hook pays nothing.
+            return call(request)
+        from memory_protocol._protocol.telemetry import traced
+
+        return traced(self.name, call, request)
 
 
 OPERATIONS: dict[str, Operation] = {}

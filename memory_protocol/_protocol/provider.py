@@ -7,7 +7,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Self
+from collections.abc import Callable
+from typing import Any, Self
 
 from memory_protocol import model
 from memory_protocol._protocol.operations import Role, core, optional
@@ -27,7 +28,7 @@ class MemoryProvider(ABC):
 
     # The core.
 
-    @core(Role.WRITE)
+    @core(Role.WRITE, coins_id=True)
     @abstractmethod
     def record(self, request: model.RecordRequest) -> model.RecordResult:
         """Store a new record, under a suffixed id if its own is taken."""
@@ -82,7 +83,7 @@ class MemoryProvider(ABC):
 
     # Extensions.
 
-    @optional(Extension.CALLER, Role.REVIEW, costly=True)
+    @optional(Extension.CALLER, Role.REVIEW, costly=True, whole_namespace=True)
     def move_project(self, request: model.MoveProjectRequest) -> model.CountResult:
         """Give one project's records to another key."""
 
@@ -98,7 +99,7 @@ class MemoryProvider(ABC):
     def list_links(self, request: model.ListLinksRequest) -> model.ListLinksResult:
         """Return one page of links, each resolved or dangling."""
 
-    @optional(Extension.TRANSFER, Role.READ, costly=True)
+    @optional(Extension.TRANSFER, Role.READ, costly=True, one_store=True)
     def export_records(self, request: model.ExportRequest) -> model.ExportResult:
         """Return one page of records with every field."""
 
@@ -106,11 +107,11 @@ class MemoryProvider(ABC):
     def import_records(self, request: model.ImportRequest) -> model.ImportResult:
         """Store records with every field, overwriting nothing."""
 
-    @optional(Extension.HISTORY, Role.READ)
+    @optional(Extension.HISTORY, Role.READ, past=True)
     def list_changes(self, request: model.ListChangesRequest) -> model.ListChangesResult:
         """List the writes that can be undone."""
 
-    @optional(Extension.HISTORY, Role.REVIEW)
+    @optional(Extension.HISTORY, Role.REVIEW, past=True)
     def undo(self, request: model.UndoRequest) -> model.Change:
         """Undo a write, and say which."""
 
@@ -139,7 +140,7 @@ class MemoryProvider(ABC):
     def archive_project(self, request: model.ArchiveProjectRequest) -> model.PolicyResult:
         """Lower or restore the weight of a project's records."""
 
-    @optional(Extension.COGNITION, Role.READ)
+    @optional(Extension.COGNITION, Role.READ, one_store=True)
     def get_policy(self, request: model.GetPolicyRequest) -> model.PolicyResult:
         """Return the namespace's policy."""
 
@@ -167,7 +168,7 @@ class MemoryProvider(ABC):
     def promote(self, request: model.PromoteRequest) -> model.RecordResult:
         """Turn an item of working memory into a record."""
 
-    @optional(Extension.COGNITION, Role.WRITE, costly=True)
+    @optional(Extension.COGNITION, Role.WRITE, costly=True, whole_namespace=True)
     def sleep(self, request: model.SleepRequest) -> model.SleepReport:
         """Do one step of joining, crystallizing and archiving."""
 
@@ -187,7 +188,7 @@ class MemoryProvider(ABC):
     def list_users(self, request: model.ListUsersRequest) -> model.ListUsersResult:
         """Return one page of the names of a tenant's users."""
 
-    @optional(Extension.USERS, Role.WRITE, costly=True, volatile=True)
+    @optional(Extension.USERS, Role.WRITE, costly=True, volatile=True, whole_namespace=True)
     def erase_user(self, request: model.EraseUserRequest) -> model.CountResult:
         """Erase all of one user's data for good, and say how many records that was."""
 
@@ -195,7 +196,7 @@ class MemoryProvider(ABC):
     def put(self, request: model.PutRequest) -> model.RecordResult:
         """Store a record under a name, in place of any text that it had."""
 
-    @optional(Extension.TIME, Role.READ)
+    @optional(Extension.TIME, Role.READ, past=True)
     def list_versions(self, request: model.ListVersionsRequest) -> model.ListVersionsResult:
         """Return one page of a record's versions, the newest first."""
 
@@ -203,6 +204,10 @@ class MemoryProvider(ABC):
 
     def close(self) -> None:
         """Release files and connections. Calling it twice is harmless."""
+
+    def _on_loop(self, wait: Callable[[Any], Any]) -> MemoryProvider:
+        """For an `AsyncMemory`. A remote one does its waiting on the loop, to be cancellable."""
+        return self
 
     def __enter__(self) -> Self:
         return self

@@ -1,27 +1,18 @@
 """OpenTelemetry spans. They hold counts and names of ours: no text, query, id or user's name."""
 
-from __future__ import annotations
-
-import sys
 from collections.abc import Callable
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from opentelemetry.trace import StatusCode, get_tracer
+
+from memory_protocol.model import Request
 from memory_protocol.rules._users import split_user
 
-if TYPE_CHECKING:
-    from opentelemetry.trace import Tracer
-
-    from memory_protocol.model import Request
+_tracer = get_tracer("memory_protocol")
 
 
 def traced(name: str, call: Callable[[Request], Any], request: Request) -> Any:
-    """`call(request)`, in a span if this process uses OpenTelemetry."""
-    if "opentelemetry.trace" not in sys.modules:  # Then no one listens, and a hook pays nothing.
-        return call(request)
-    from opentelemetry.trace import StatusCode
-
-    with _tracer().start_as_current_span(
+    with _tracer.start_as_current_span(
         f"memory.{name}", record_exception=False, set_status_on_exception=False
     ) as span:
         if not span.is_recording():
@@ -41,10 +32,3 @@ def traced(name: str, call: Callable[[Request], Any], request: Request) -> Any:
         if isinstance(tokens := getattr(result, "tokens", None), int):
             span.set_attribute("memory.tokens", tokens)
         return result
-
-
-@cache
-def _tracer() -> Tracer:
-    from opentelemetry.trace import get_tracer
-
-    return get_tracer("memory_protocol")

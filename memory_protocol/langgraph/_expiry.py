@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from memory_protocol._client.memory import Memory
+from memory_protocol._engine.provider import StoreProvider
 from memory_protocol._protocol.operations import lacking
 from memory_protocol.errors import Conflict, InvalidArgument, NotFound, PermissionDenied
 from memory_protocol.model import NEVER, Extension, MemoryRecord
@@ -17,7 +18,8 @@ class Expiry:
         self._memory = memory
         offered = set(memory.provider.get_capabilities().extensions)
         self.is_supported = {Extension.TIME, Extension.METADATA} <= offered
-        self._clock = getattr(memory.provider, "_clock", lambda: datetime.now(UTC))
+        local = memory.provider if isinstance(memory.provider, StoreProvider) else None
+        self._clock = local._clock if local else lambda: datetime.now(UTC)
 
     def fields(self, minutes: float | None) -> dict[str, Any]:
         """What a write gives its record. With no TTL, it clears any that the item had."""

@@ -1,6 +1,7 @@
 """What all requests share: a tenant, a caller, and checks that run on construction."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import MISSING
 from datetime import datetime
 from enum import EnumType
 from functools import cache, partial
@@ -36,9 +37,11 @@ class Request:
         if not self.namespace:
             raise InvalidArgument("namespace is empty")
         fields = vars(self)
-        for name, check in _checks(cast(type, type(self))):
+        for name, check, default in _checks(cast(type, type(self))):
             if (value := fields[name]) is not None or name in _REQUIRED:
                 fields[name] = check(value, name)
+            elif default is not MISSING:
+                fields[name] = default
 
     def extensions_needed(self) -> dict[str, Extension]:
         """The fields in use that a core-only provider would ignore, with their extensions."""
@@ -64,10 +67,10 @@ class IdRequest(Request):
 
 
 @cache
-def _checks(request: type) -> list[tuple[str, Callable[[Any, str], object]]]:
+def _checks(request: type) -> list[tuple[str, Callable[[Any, str], object], object]]:
     """A field is checked by its type. A provider may ignore a hint, so any value will do there."""
-    checks = ((name, _check_for(field.type)) for name, field in fields_of(request).items())
-    return [(name, check) for name, check in checks if check and name not in _HINTS]
+    fields = (field for field in fields_of(request).values() if field.name not in _HINTS)
+    return [(f.name, check, f.default) for f in fields if (check := _check_for(f.type))]
 
 
 def _check_for(hint: Any) -> Callable[[Any, str], object] | None:
@@ -76,8 +79,8 @@ def _check_for(hint: Any) -> Callable[[Any, str], object] | None:
     if get_origin(hint) is tuple and (check := _check_for(get_args(hint)[0])):
         return partial(_several, check)
     if hint == Mapping[str, str]:
-        return _pairs
-    return {str: _text, int: _count, float: _share, bool: _switch, datetime: _time}.get(hint)
+        return pairs
+    return {str: _text, int: _count, float: _share, bool: switch, datetime: _time}.get(hint)
 
 
 def _text(value: object, name: str) -> str:
@@ -102,7 +105,8 @@ def _share(value: object, name: str) -> float:
     return float(value)
 
 
-def _switch(value: object, name: str) -> bool:
+def switch(value: object, name: str) -> bool:
+    """As text, even "false" would turn it on."""
     if isinstance(value, str | bytes):
         raise InvalidArgument(f"{name} must be true or false, not text")
     return bool(value)
@@ -114,7 +118,7 @@ def _time(value: object, name: str) -> datetime:
     return value
 
 
-def _pairs(value: object, name: str) -> dict[str, str]:
+def pairs(value: object, name: str) -> dict[str, str]:
     if not isinstance(value, Mapping):
         raise InvalidArgument(f"{name} must be a mapping, not {type(value).__name__}")
     return {_text(k, f"a key of {name}"): _text(v, f"{name}[{k!r:.60}]") for k, v in value.items()}

@@ -52,5 +52,5 @@ SESSION_START = {"hook_event_name": "SessionStart", "session_id": "s", "source":
     [(Memory.open, "review"), (Memory.open, "undoable"), (open_provider, "review")],
 )
 def test_a_switch_given_as_text_is_refused(opener, switch):
-    with pytest.raises(InvalidArgument, match=f"{switch} must be True or False"):
+    with pytest.raises(InvalidArgument, match=f"{switch} must be true or false"):
         opener("memory:", **{switch: "false"})

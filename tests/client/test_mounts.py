@@ -13,6 +13,7 @@ import pytest
 from memory_protocol import Memory, model
 from memory_protocol._client.mounts.configuration import DEFAULT_CONFIGURATION, history_url
 from memory_protocol.errors import FailedPrecondition, InvalidArgument, NotFound
+from memory_providers import FileStore
 
 
 def note(folder, id, text, type="project"):
@@ -224,3 +225,27 @@ def test_namesakes_in_two_mounts_keep_their_own_pasts(memory):
     assert [version.content for version in memory.history("db")] == ["Mine."]
     assert seen(memory.history("db@team")) == [("db@team", "team")] * 2
     assert len(memory.changes("db@team")) == 2
+
+
+def test_a_call_opens_each_mount_once_and_a_personal_note_only_its_own(memory, monkeypatch):
+    opened, refresh = [], FileStore.refresh
+    monkeypatch.setattr(FileStore, "refresh", lambda *a: opened.append(a[0]) or refresh(*a))
+
+    def counts(call, *arguments, **options):
+        opened.clear()
+        call(*arguments, **options)
+        return [opened.count(store) for store in dict.fromkeys(opened)]
+
+    assert counts(memory.record, "I like tea.", type="user") == [1]
+    assert counts(memory.record, "We ship weekly.", type="project") == [1, 1, 1]
+    assert counts(memory.undo) == [1, 1, 1]
+    assert counts(memory.context, "deploy", as_of=datetime.now(UTC)) == [1, 1, 1]
+
+
+def test_the_past_has_the_records_of_other_clones_too(repository, tmp_path):
+    git("clone", ".", str(clone := tmp_path / "clone"))
+    with Memory.open(project=clone) as other:
+        other.record("Squash before merging.", type="feedback", id="squash")
+    with Memory.open() as memory:
+        for as_of in (None, datetime.now(UTC)):
+            assert seen(memory.recall("squash", as_of=as_of).records) == [("squash", "own")]

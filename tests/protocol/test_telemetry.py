@@ -22,7 +22,7 @@ def tracer(exporter, monkeypatch):
     provider = TracerProvider()
     provider.add_span_processor(SimpleSpanProcessor(exporter))
     tracer = provider.get_tracer("test")
-    monkeypatch.setattr("memory_protocol._protocol.telemetry._tracer", lambda: tracer)
+    monkeypatch.setattr("memory_protocol._protocol.telemetry._tracer", tracer)
     return tracer
 
 

@@ -1,21 +1,12 @@
 """Keeps a conversation: reads its messages, stores those that are new, and distils facts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
+from inspect import iscoroutinefunction
 
 from memory_protocol._client.ingesting.conversation import Conversation
 from memory_protocol._client.ingesting.messages import turns_in
 from memory_protocol.errors import InvalidArgument
-
-if TYPE_CHECKING:
-    from memory_protocol._client.memory import Memory
-
-Extractor = Callable[[str], object]
-"""Takes a prompt, and returns a language model's answer: text, or the JSON in it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,18 +22,13 @@ class IngestResult:
 
 
 def ingest(
-    memory: Memory,
-    messages: Iterable[object],
-    conversation: str,
-    scope: str | None,
-    expires_at: datetime | timedelta | None,
-    extract: Extractor | None,
+    kept: Conversation, messages: Iterable[object], extract: Callable[[str], object] | None
 ) -> IngestResult:
     if not (extract is None or callable(extract)):
         raise InvalidArgument("extract must be a function from a prompt to a model's answer")
-    turns = turns_in(messages)
-    kept = Conversation(memory, conversation, scope, expires_at)
-    added = kept.add(turns, to_distil=extract is not None)
+    if iscoroutinefunction(extract):
+        raise InvalidArgument("extract is a coroutine, which only an AsyncMemory can await")
+    added = kept.add(turns_in(messages), to_distil=extract is not None)
     if extract is None:
         return IngestResult(turns=added)
     from memory_protocol._client.ingesting.facts import distil

@@ -9,14 +9,17 @@ from __future__ import annotations
 import re
 from base64 import b32encode
 from collections.abc import Mapping, Sequence
+from copy import copy
 from datetime import UTC, datetime, timedelta
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, Any
 
 from memory_protocol._client.ingesting.messages import Turn
+from memory_protocol._client.mounts.provider import Mounts
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import Extension, MemoryRecord, MemoryScope, MemoryType, Provenance
 from memory_protocol.model._record import check_name
+from memory_protocol.model._request import pairs
 from memory_protocol.model._taxonomy import member_of
 from memory_protocol.rules._derive import digest
 from memory_protocol.rules._turns import conversation_tag
@@ -31,18 +34,26 @@ UNDISTILLED = "undistilled"
 
 class Conversation:
     def __init__(
-        self, memory: Memory, name: str, scope: str | None, expires_at: datetime | timedelta | None
+        self,
+        memory: Memory,
+        name: str,
+        scope: str | None,
+        expires_at: datetime | timedelta | None,
+        metadata: Mapping[str, str] | None,
     ) -> None:
         check_name(name, "conversation")
         if not name:
             raise InvalidArgument("conversation is empty: give it any name that stays the same")
         if isinstance(expires_at, datetime) and expires_at.utcoffset() is None:
             raise InvalidArgument("expires_at must be a datetime with a time zone, or a timedelta")
+        if isinstance(mounts := memory.provider, Mounts):  # What was said is not the team's.
+            memory = copy(memory)
+            memory.provider = mounts.own_alone()
         self.memory = memory
         self.offered = memory._calls.get_capabilities().extensions
         usual = MemoryScope.PROJECT if memory.caller.project else MemoryScope.GLOBAL
         self.scope = member_of(MemoryScope, scope or usual, "scope")
-        self._expires_at = expires_at
+        self._expires_at, self._metadata = expires_at, pairs(metadata or {}, "metadata")
         self._tag = conversation_tag(name)
         self._identity = name, self.scope, owner_for(self.scope, memory.caller)
         self._prefix = f"t{_mark(4, *self._identity)}-"
@@ -80,14 +91,14 @@ class Conversation:
         self.memory.load(MemoryRecord(**fields, provenance=provenance) for fields in records)
 
     def _fields(self, at: datetime | None) -> dict[str, Any]:
-        expiry = self._expires_at
+        if isinstance(expiry := self._expires_at, timedelta):
+            expiry = (at or datetime.now(UTC)) + expiry
         return {
             "type": MemoryType.PROJECT,
             "scope": self.scope,
             "tags": (self._tag,) if Extension.DETAILS in self.offered else (),
-            "expires_at": (at or datetime.now(UTC)) + expiry
-            if isinstance(expiry, timedelta)
-            else expiry,
+            "metadata": self._metadata,
+            "expires_at": expiry,
         }
 
     def _record(self, fields: dict[str, Any]) -> str:

@@ -139,7 +139,8 @@ def _keep(
     if any(repeats(text, note.content) for note in known):
         return []
     sources = tuple(turn.id for turn in cited)[-MAX_SOURCES:]
-    fields: dict[str, Any] = {"type": type, "scope": scope, "expires_at": cited[-1].expires_at}
+    fields: dict[str, Any] = {"type": type, "scope": scope}
+    fields |= {"metadata": cited[-1].metadata, "expires_at": cited[-1].expires_at}
     if not {Extension.TRANSFER, Extension.COGNITION} <= set(offered):
         links = " ".join(f"[[{id}]]" for id in sources)
         return [memory.record(f"{text} {links}", **fields).id]

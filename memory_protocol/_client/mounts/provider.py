@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
-from threading import Lock
-from typing import Any
+from functools import cache
+from typing import Any, Self
 
 from memory_protocol import model
 from memory_protocol._client.mounts.configuration import HISTORY, OWN, TEAM, Mount
 from memory_protocol._client.mounts.union import Union
 from memory_protocol._client.schemes import open_url
+from memory_protocol._engine.checked_store import checked
 from memory_protocol._engine.provider import StoreProvider
+from memory_protocol._engine.workspace import Workspace
 from memory_protocol._protocol.operations import Operation, Role
 from memory_protocol._support.log import warn
 from memory_protocol.errors import (
@@ -22,56 +25,69 @@ from memory_protocol.errors import (
     MemoryProtocolError,
     SourceUnavailable,
 )
-from memory_protocol.model import MemoryScope, MemoryType
+from memory_protocol.model import DEFAULT_NAMESPACE, MemoryScope, MemoryType
 from memory_protocol.rules._derive import amended
 from memory_protocol.rules._ids import as_recorded
-from memory_protocol.store._entry import Selection
 from memory_protocol.store._store import Store
 from memory_protocol.store._url import path_in
 
 _FOR_THE_TEAM = (MemoryType.PROJECT, MemoryType.REFERENCE)
-_OF_THE_PAST = (model.Extension.HISTORY, model.Extension.TIME)
 # The fields by which a request names a record. The first one given decides where a write goes.
 _IDS = ("id", "supersedes", "superseded_by")
+
+_Open = Callable[[str], Workspace]
+"""Opens a mount by name, once for a request."""
 
 
 class Mounts(StoreProvider):
     """Its `store` is the own one, which alone is exported, consolidated, purged and configured.
 
-    `down` says why each mount that failed during the latest call did so.
+    `down` says why each mount that failed during the latest call on them all did so.
     """
 
     def __init__(self, mounts: Sequence[Mount], **options: Any) -> None:
         super().__init__(_store_of(mounts[0]), **options)
         self.mounts = list(mounts)
         self.down: dict[str, str] = {}
-        self._own = self._over(self.store)
-        self._opened = {OWN: self._own}
-        self._lock = Lock()
+        self._stores = {OWN: self._checked_store}
+
+    def own_alone(self) -> Self:
+        """For what must neither reach another mount nor draw on one."""
+        alone = copy(self)
+        alone.mounts = self.mounts[:1]
+        return alone
+
+    def get_status(self, request: model.StatusRequest) -> model.StatusResult:
+        status = super().get_status(request)
+        return self._with_mounts(status) if request.namespace == DEFAULT_NAMESPACE else status
 
     def close(self) -> None:
-        for provider in self._opened.values():
-            provider.close()
+        for store in self._stores.values():
+            store.close()
 
     def _call(self, operation: Operation, request: model.Request) -> Any:
-        if request.namespace != model.DEFAULT_NAMESPACE or operation.traits.get("volatile"):
+        traits = operation.traits
+        if (
+            request.namespace != DEFAULT_NAMESPACE
+            or traits.get("volatile")
+            or traits.get("one_store")
+        ):
             return super()._call(operation, request)
-        is_of_one_past = operation.extension in _OF_THE_PAST and vars(request).get("id")
-        if operation.role is not Role.READ or is_of_one_past:
-            return self._at_one_mount(operation, request)
-        if operation.name in ("export_records", "get_policy"):
-            return super()._call(operation, request)
-        result = self._over(self._union(request))._call(operation, request)
-        return self._with_mounts(result) if operation.name == "get_status" else result
-
-    def _at_one_mount(self, operation: Operation, request: model.Request) -> Any:
+        open = cache(lambda name: self._workspace(self._store(name), request))
         named = {field: id for field in _IDS if (id := getattr(request, field, ""))}
-        is_new = isinstance(request, model.RecordRequest)
-        if not (named or is_new or operation.name == "undo"):
-            return super()._call(operation, request)
-        union = self._union(request)
-        if operation.name == "record":
-            named.pop("id", None)  # Only a suggestion.
+        if operation.role is Role.READ and not (named and traits.get("past")):
+            return self._answer(operation, self._pooled(request, open)[0], request)
+        if traits.get("coins_id"):
+            named.pop("id", None)
+        is_teams = isinstance(request, model.RecordRequest) and self._home_of(request, []) == TEAM
+        if named or is_teams or traits.get("past"):
+            return self._at_one_mount(operation, request, named, open)
+        return super()._call(operation, request)
+
+    def _at_one_mount(
+        self, operation: Operation, request: model.Request, named: dict[str, str], open: _Open
+    ) -> Any:
+        _, union = self._pooled(request, open)
         places = {
             field: place
             for field, id in named.items()
@@ -85,8 +101,8 @@ class Mounts(StoreProvider):
         if isinstance(request, model.RecordRequest):
             name = self._home_of(request, holders)
         else:  # A deleted record lives on in its mount's history, to be undone or erased.
-            name = holders[0] if holders else self._last_changed(request, named.get("id", ""))
-        return _as_shown(self._provider(name)._call(operation, request), name, union)
+            name = holders[0] if holders else self._last_changed(named.get("id", ""), open)
+        return _as_shown(self._answer(operation, open(name), request), name, union)
 
     def _home_of(self, request: model.RecordRequest, holders: list[str]) -> str:
         """Beside the record that it replaces; else with the team if it is the team's business."""
@@ -100,20 +116,21 @@ class Mounts(StoreProvider):
             return holders[0]
         return TEAM if is_shared and any(mount.name == TEAM for mount in self.mounts) else OWN
 
-    def _last_changed(self, request: model.Request, id: str) -> str:
-        asking = model.ListChangesRequest(caller=request.caller, id=id.partition("/")[0])
-        latest = []
-        for name, provider in self._opened.items():
+    def _last_changed(self, id: str, open: _Open) -> str:
+        from memory_protocol._engine.records.history import list_changes
+
+        asking, latest = model.ListChangesRequest(id=id.partition("/")[0]), []
+        for name in list(self._stores):
             with suppress(MemoryProtocolError):
-                changes = provider.list_changes(asking).changes
+                changes = list_changes(open(name), asking).changes
                 latest += [(c.at, name) for c in changes if id in ("", c.id, c.record_id)]
         return max(latest)[1] if latest else OWN
 
-    def _union(self, request: model.Request) -> Union:
+    def _pooled(self, request: model.Request, open: _Open) -> tuple[Workspace, Union]:
+        """One workspace over the mounts that answer, with the first's settings; and its store."""
         # Thousands of turns would bury the notes, so history answers only what is asked of it.
-        asks = any(getattr(request, field, "").strip() for field in ("query", "id"))
-        caller, page_token = self._caller(request), getattr(request, "page_token", "")
-        stores, down, audiences = {}, dict[str, str](), set[str]()
+        asks = any((getattr(request, field, "") or "").strip() for field in ("query", "id"))
+        parts, down = dict[str, Workspace](), dict[str, str]()
 
         def failed(name: str, error: Exception) -> None:
             if self.down.get(name) != str(error):
@@ -123,37 +140,33 @@ class Mounts(StoreProvider):
         for mount in self.mounts:
             try:
                 if (asks or mount.name != HISTORY) and _is_there(mount):
-                    opened = self._provider(mount.name)
-                    workspace = opened._workspace(request.namespace, caller, page_token)
-                    if as_of := getattr(request, "as_of", None):
-                        from memory_protocol._engine.records.versions import as_it_was
-
-                        workspace = as_it_was(workspace, as_of)
-                    stores[mount.name] = workspace.store
-                    audiences.update(workspace.audiences or ())
+                    parts[mount.name] = open(mount.name)
             except (MemoryProtocolError, OSError) as error:
                 failed(mount.name, error)
         self.down = down
-        if not stores:
+        if not parts:
             raise SourceUnavailable(f"every mount is down; {OWN}: {down[OWN]}")
-        visible = Selection(request.namespace, audiences=tuple(sorted(audiences)) or None)
-        return Union(stores, visible, failed)
+        pooled = copy(next(iter(parts.values())))
+        audiences = (audience for part in parts.values() for audience in part.audiences or ())
+        pooled.audiences = tuple(dict.fromkeys(audiences)) or None
+        pooled.store = union = Union({n: p.store for n, p in parts.items()}, pooled.visible, failed)
+        return pooled, union
 
-    def _provider(self, name: str) -> StoreProvider:
+    def _store(self, name: str) -> Store:
         with self._lock:
-            if name not in self._opened:
+            if name not in self._stores:
                 mount = next(mount for mount in self.mounts if mount.name == name)
-                self._opened[name] = self._over(_store_of(mount))
-            return self._opened[name]
+                self._stores[name] = checked(_store_of(mount))
+            return self._stores[name]
 
     def _with_mounts(self, status: model.StatusResult) -> model.StatusResult:
         places = [model.Place(role=r, location=at) for r, at in self.store.places().items()]
         warnings = [f"the mount {name} is down: {why}" for name, why in self.down.items()]
         for mount in self.mounts:
             where = path_in(mount.url)
-            if (opened := self._opened.get(mount.name)) and mount.name not in self.down:
-                warnings += opened.store.warnings(model.DEFAULT_NAMESPACE)
-                where = where or ", ".join(opened.store.places().values())  # It has no password.
+            if (store := self._stores.get(mount.name)) and mount.name not in self.down:
+                warnings += store.warnings(DEFAULT_NAMESPACE)
+                where = where or ", ".join(store.places().values())  # It has no password.
             places.append(model.Place(role=f"mount {mount.name}", location=where))
         return replace(
             status, provider=self.store.name, places=tuple(places), warnings=tuple(warnings)

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from memory_protocol._engine.records.kinds import UNFINISHED
 from memory_protocol.errors import SourceUnavailable, StoreDamaged
 from memory_protocol.store._entry import RECORD, Card, Entry, Selection
 from memory_protocol.store._matches import TermStatistics, TextMatches, VectorMatches
@@ -23,8 +22,6 @@ class Union(Store):
 
     `failed` is told of a mount that cannot answer, which is then left out.
     """
-
-    rewrites_old_cards = True  # Each mount has been refreshed for itself.
 
     def __init__(
         self,
@@ -89,8 +86,6 @@ class Union(Store):
     # Reading.
 
     def get(self, namespace: str, kind: str, key: str) -> Entry | None:
-        if kind == UNFINISHED:  # Each mount finishes its own.
-            return None
         if kind != RECORD:
             asked = list(self._stores)[:1] if kind == SETTINGS else None
             found = self._ask(lambda store, _: store.get(namespace, kind, key), asked)
