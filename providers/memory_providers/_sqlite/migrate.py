@@ -5,7 +5,8 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from memory_protocol.errors import FailedPrecondition
-from memory_protocol.store import Card, Entry, with_current_cards
+from memory_protocol.store import Card, Entry
+from memory_protocol.store._formats import with_current_cards
 from memory_providers._sqlite.schema import APPLICATION_ID, FORMAT, SCHEMA
 from memory_providers._sqlite.sql import entry_at
 

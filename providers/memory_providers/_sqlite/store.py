@@ -13,16 +13,8 @@ from memory_protocol.errors import (
     MemoryProtocolError,
     SourceUnavailable,
 )
-from memory_protocol.store import (
-    Card,
-    Entry,
-    Selection,
-    Store,
-    TextMatches,
-    VectorMatches,
-    cosines,
-    path_in,
-)
+from memory_protocol.store import Card, Entry, Selection, Store, TextMatches, VectorMatches, cosines
+from memory_protocol.store._url import path_in
 from memory_providers._sqlite import files
 from memory_providers._sqlite.cache import Cache
 from memory_providers._sqlite.database import Database
