@@ -1,12 +1,14 @@
 """How SQLite's costs grow with the store, and what a Markdown folder adds.
 
-python benchmarks/scale.py DATA [--sizes N ...]
+python benchmarks/scale.py DATA [--sizes N ...] [--keep FOLDER]
 
 Each store is loaded, and first used, in a process of its own, so that its peak memory is its own.
 """
 
 import argparse
+import json
 import os
+import random
 import resource
 import tempfile
 import time
@@ -29,26 +31,34 @@ def opened(path: Path) -> Memory:
     return Memory.open(f"sqlite:{path}" if path.suffix else path, project="shop")
 
 
-def peak_megabytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+def peak_megabytes(who: int = resource.RUSAGE_SELF) -> int:
+    return resource.getrusage(who).ru_maxrss // 1024
 
 
 def load(data: Path, path: Path, size: int) -> dict[str, float]:
-    started = time.perf_counter()
-    with opened(path) as memory:
-        memory.load(many_records(data, size))
-    return {
-        "load, s": round(time.perf_counter() - started, 1),
-        "load, peak MB": peak_megabytes(),
-        "file, MB": path.stat().st_size >> 20,
-    }
+    """A store that was kept is not loaded again; its figures lie beside it."""
+    if not (figures := path.with_suffix(".json")).exists():
+        started = time.perf_counter()
+        with opened(path) as memory:
+            memory.load(many_records(data, size))
+        measured = {
+            "load, s": time.perf_counter() - started,
+            "load, CPU s with workers": sum(os.times()[:4]),
+            "load, peak MB": peak_megabytes(),
+            "load, a worker's peak MB": peak_megabytes(resource.RUSAGE_CHILDREN),
+            "file, MB": path.stat().st_size >> 20,
+        }
+        figures.write_text(json.dumps(measured))
+    return json.loads(figures.read_text())
 
 
-def recall_alone(data: Path, path: Path) -> dict[str, float]:
+def recall_alone(data: Path, path: Path, size: int) -> dict[str, float]:
     with opened(path) as memory:
         for question in many_questions(data)[:CALLS]:
             memory.recall(question, token_budget=1000)
-    return {"recall, peak MB": peak_megabytes()}
+        old = (memory.get(f"r{n}") for n in random.Random(0).sample(range(size // 10), 40))
+        found = sum(r.id in {hit.id for hit in memory.recall(r.content).records} for r in old)
+    return {"recall, peak MB": peak_megabytes(), "old records found by their words, of 40": found}
 
 
 def in_own_process(work: Callable, *arguments: object) -> dict[str, float]:
@@ -60,9 +70,9 @@ def growth(data: Path, sizes: list[int], folder: Path) -> dict[str, dict[int, fl
     table: dict[str, dict[int, float]] = {}
     paths = {size: folder / f"{size}.db" for size in sizes}
     for size, path in paths.items():
-        figures = in_own_process(load, data, path, size) | in_own_process(recall_alone, data, path)
-        for name, figure in figures.items():
-            table.setdefault(name, {})[size] = figure
+        for work in (load, recall_alone):
+            for name, figure in in_own_process(work, data, path, size).items():
+                table.setdefault(name, {})[size] = figure
     questions = many_questions(data)
     texts = [row["content"] for row in many_records(data, 2000)]
     calls = {
@@ -102,16 +112,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--keep", type=Path, help="keep the stores here, and use those that are")
     arguments = parser.parse_args()
     sizes = arguments.sizes
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["MEMP_HOME"] = scratch
-        table = growth(arguments.data, sizes, Path(scratch))
+        table = growth(arguments.data, sizes, arguments.keep or Path(scratch))
         ms = markdown_overhead(arguments.data, Path(scratch))
     print("| Records |", *(f"{size:,} |" for size in sizes), "Largest ÷ smallest |")
     print("|---" * (len(sizes) + 2) + "|")
     for name, row in table.items():
-        ratio = row[sizes[-1]] / row[sizes[0]]
+        ratio = row[sizes[-1]] / (row[sizes[0]] or 1)
         print(f"| {name} |", *(f"{row[size]:.4g} |" for size in sizes), f"{ratio:.1f} |")
     print(f"\n1,000 Markdown files, ms: {ms}; the bound is {2 * ms['stat'] + ms['sqlite']:.2f}")
 

@@ -7,6 +7,7 @@ from memory_protocol._support.log import warn
 from memory_protocol.errors import InvalidArgument
 
 _TEXT_FIELDS = ("content", "title", "summary", "tags", "payload", "id")
+_MARKS = ("_", "=", "://", "key", "pass", "pwd", "secret", "token", "bearer", "basic")
 
 # Every repeat is bounded or cannot overlap its neighbour, so a scan is linear in the text.
 _SHAPES = {
@@ -79,9 +80,10 @@ def refuse_secrets(fields: Mapping[str, object], *, override: str) -> None:
 
 
 def warn_of_secrets(request: object) -> None:
-    """For a door that stores what it is given: a write, or a batch of `records`."""
+    """For a caller that stores what it is given: a write, or a batch of `records`."""
     for written in (request, *getattr(request, "records", ())):
-        if finding := _finding({name: getattr(written, name, "") for name in _TEXT_FIELDS}):
+        texts = {name: text for name in _TEXT_FIELDS if (text := getattr(written, name, ""))}
+        if finding := _finding(texts):
             warn(f"{finding}; whoever reads the store can see it, and so may a model")
             return
 
@@ -95,7 +97,7 @@ def _finding(fields: Mapping[str, object]) -> str | None:
 
 
 def _secrets_in(text: str) -> Iterator[tuple[int, int, str]]:
-    if not _MAY_HOLD_ONE.search(text.lower()):
+    if not _may_hold_one(text.lower()):
         return
     for kind, shape in _KNOWN.items():
         yield from ((*match.span(), kind) for match in shape.finditer(text))
@@ -104,6 +106,11 @@ def _secrets_in(text: str) -> Iterator[tuple[int, int, str]]:
             value = match["value"].rstrip(".,;:)")
             if not _REFERENCE.search(value) and is_secret(value):
                 yield match.start("value"), match.start("value") + len(value), kind
+
+
+def _may_hold_one(text: str) -> bool:
+    """Every write is checked, and most text has neither a telling mark nor a long word."""
+    return any(map(text.__contains__, _MARKS)) or max(map(len, text.split()), default=0) >= 16
 
 
 def _is_password(value: str) -> bool:
@@ -124,5 +131,3 @@ _GIVEN_VALUES: list[tuple[str, re.Pattern[str], Callable[[str], bool]]] = [
     ("a key or token", _KEY, _is_key),
     ("a key or token", _IN_HEADER, _is_key),
 ]
-# Every write is checked, and most text has no mark of any of the above.
-_MAY_HOLD_ONE = re.compile(r"[_=]|://|key|pass|pwd|secret|token|bearer|basic|[\w.-]{16}")

@@ -55,7 +55,7 @@ def text_of(text: MemoryRecord | Revision) -> dict[str, Any]:
 
 def digest(*texts: str) -> str:
     """A short fingerprint of some texts."""
-    framed = "".join(f"{len(text)}:{text}" for text in texts)
+    framed = "".join([f"{len(text)}:{text}" for text in texts])
     return blake2b(framed.encode(), digest_size=8).hexdigest()
 
 

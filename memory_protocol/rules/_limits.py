@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import chain
 from operator import attrgetter
+from typing import get_origin
 
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import MemoryRecord, Provenance, Revision
@@ -24,7 +25,11 @@ DEFAULT_PAGE_RECORDS = 100
 # gRPC refuses a message over 4 MiB by default; the rest is room for framing.
 MAX_MESSAGE_BYTES = 7 << 19
 
-_LIMITED = {name for name, field in FIELDS.items() if field.role in ("kept", "text")}
+_LIMITED = {
+    name
+    for name, field in FIELDS.items()
+    if field.role in ("kept", "text") and (field.type in (str, datetime) or get_origin(field.type))
+}
 _LIMITED -= {"id", "content", "payload", "tags"}  # These have rules of their own.
 _texts = attrgetter(
     *(name for name, field in FIELDS.items() if field.type is str),
@@ -72,9 +77,10 @@ def _check_fields(text: MemoryRecord | Revision) -> None:
         raise InvalidArgument(
             f"{field} is {size:,} bytes; the limit is {MAX_CONTENT_BYTES:,} (1 MiB), so split it"
         )
-    check_tags(text.tags)
+    if text.tags:
+        check_tags(text.tags)
     for name, value in vars(text).items():
-        if value and name in _LIMITED:
+        if name in _LIMITED and value:
             _check_value(name, value)
 
 

@@ -46,7 +46,7 @@ _ARABIC_AFFIXES = "^(?:[وفبك]?ال|لل)|[اويىةء]"
 def index_terms(text: str) -> list[str]:
     """The terms of `text`, repeats included: stems, families, parts of identifiers, CJK bigrams."""
     words, guess = _read(text)
-    terms = _each_words_terms(words, True)
+    terms = _IN_A_RECORD.of(words)
     if guess.languages or not text.isascii():
         terms += _families(words, guess.languages)
     return terms
@@ -54,7 +54,7 @@ def index_terms(text: str) -> list[str]:
 
 def query_terms(text: str) -> list[str]:
     """The distinct terms to look for. Any text is a valid query; none of it is syntax."""
-    return list(dict.fromkeys(_each_words_terms(_read(text)[0], False)))
+    return list(dict.fromkeys(_IN_A_QUERY.of(_read(text)[0])))
 
 
 def query_families(text: str) -> list[str]:
@@ -93,11 +93,25 @@ def _unspaced_script(character: str) -> str:
     return script if (script := script_of(character)) in _SYLLABIC + _ALPHABETIC else ""
 
 
-def _each_words_terms(words: list[str], with_parts: bool) -> list[str]:
-    terms: list[str] = []
-    for word in words:
-        terms += (_terms if len(word) > _MAX_TERM_CHARACTERS else _known_terms)(word, with_parts)
-    return terms
+class _KnownTerms(dict[str, tuple[str, ...]]):
+    """The terms of the words seen lately."""
+
+    def __init__(self, *, with_parts: bool) -> None:
+        self._with_parts = with_parts
+
+    def of(self, words: list[str]) -> list[str]:
+        return list(chain.from_iterable(map(self.__getitem__, words)))
+
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        terms = _terms(word, self._with_parts)
+        if len(self) >= 1 << 16:
+            self.clear()
+        if len(word) <= _MAX_TERM_CHARACTERS:
+            self[word] = terms
+        return terms
+
+
+_IN_A_RECORD, _IN_A_QUERY = _KnownTerms(with_parts=True), _KnownTerms(with_parts=False)
 
 
 def _terms(word: str, with_parts: bool) -> tuple[str, ...]:
@@ -125,9 +139,6 @@ def _whole_and_parts(word: str) -> list[str]:
     parts = re.findall(_IDENTIFIER_PART, word) if word.isascii() else word.split("_")
     whole = word.replace("_", "")
     return [whole, *parts] if len(parts) > 1 else [whole]
-
-
-_known_terms = lru_cache(maxsize=1 << 16)(_terms)
 
 
 def _pieces(run: str, script: str, with_parts: bool) -> Iterator[str]:
@@ -160,7 +171,7 @@ def _families(words: list[str], latin: tuple[str, ...]) -> Iterator[str]:
 @lru_cache(maxsize=1 << 16)
 def _word_families(word: str, latin: tuple[str, ...]) -> tuple[str, ...]:
     is_identifier = re.search(r"[\d_+#]|[a-z][A-Z]", word)
-    if is_identifier or _unspaced_script(word[0]) or not _known_terms(word, True):
+    if is_identifier or _unspaced_script(word[0]) or not _IN_A_RECORD[word]:
         return ()
     word = word.replace("İ", "i").lower()
     languages = [by_script] if (by_script := language_by_script(word)) else latin

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from copy import copy
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -33,6 +32,7 @@ from memory_protocol.store._settings import SETTINGS, Settings, parse_settings
 # Settings lead, so that imported records are indexed under the imported policy.
 _EXPORTED_KINDS = (SETTINGS, SLEEP, RECEIPT, CHANGE, RECORD)
 _ENTRIES_A_PAGE = 100
+_DATED = (datetime, model.Revision, model.Usage)
 _IDENTITY = ("type", "scope", *TEXT)
 
 
@@ -149,10 +149,9 @@ def _in_utc(value: Any) -> Any:
     if isinstance(value, datetime):
         check_date(value)
         return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
-    if isinstance(value, MemoryRecord | model.Revision | model.Usage):
-        held = vars(value := copy(value))
-        held.update({name: _in_utc(item) for name, item in held.items() if item})
-    return value
+    moved = {name: _in_utc(item) for name, item in vars(value).items() if isinstance(item, _DATED)}
+    vars(copy := object.__new__(type(value))).update(vars(value), **moved)
+    return copy
 
 
 def _classified(

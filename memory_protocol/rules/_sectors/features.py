@@ -39,7 +39,9 @@ _ALIASES = {
 }
 _ENDINGS = {"ed": PAST, "ing": GERUND, "ly": ADVERB}
 _OTHER_SCRIPT = re.compile(r"[^\W\x00-\u024f]")
-_CODE_CHARACTERS = frozenset("{[(=<>|")  # A text with none of these is spared the slower look.
+# A text with none of the first, or few of the second, is spared the slower look.
+_CODE_OPENING = re.compile(r"[{[(=<>|]")
+_IN_CODE_MARKS = "{}[]=<>|\\()\n"
 _CODE_MARK = re.compile(r"[{}\[\]=<>|\\]|(?<=\w)\(|\)[;:]$|^(?: {4,}|\t+)[a-z]", re.MULTILINE)
 # Marks that prose has too: quoted code, arrows, check boxes, links and block quotes.
 _MARKDOWN = re.compile(rf"{_QUOTED_CODE}|[-=]>|(?<!\S)\[\[?[\w :-]*\]\]?|^>", re.MULTILINE)
@@ -79,9 +81,10 @@ def is_english_prose(text: str, tokens: Sequence[str], classes: Sequence[str]) -
     # Scripts without spaces make few words, so they are weighed by the character.
     if not start.isascii() and len(_OTHER_SCRIPT.findall(start)) > words:
         return False
-    if _CODE_CHARACTERS.isdisjoint(start):
+    allowed = max(2, words / 3)
+    if not _CODE_OPENING.search(start) or sum(map(start.count, _IN_CODE_MARKS)) < allowed - 1:
         return True
-    return len(_CODE_MARK.findall(_MARKDOWN.sub("", start))) < max(2, words / 3)
+    return len(_CODE_MARK.findall(_MARKDOWN.sub("", start))) < allowed
 
 
 def find_features(tokens: Sequence[str], classes: Sequence[str]) -> set[str]:
