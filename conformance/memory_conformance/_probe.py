@@ -54,23 +54,24 @@ class Probe(Client):
 
     def in_project(self, **caller: Any) -> Self:
         """A caller in a new project and session, or no caller where there is no such extension."""
-        if model.Extension.CALLER not in self.capabilities.extensions:
+        if not self.has("caller"):
             return self
         named: dict[str, Any] = {key: f"{self.name()} é" for key in ("project", "session")} | caller
         return self.acting(caller=model.Caller(**named))
 
+    def has(self, *features: str) -> bool:
+        """Whether all of these extensions, or `ratification`, are declared."""
+        ratification = self.capabilities.ratification and "ratification"
+        return {*self.capabilities.extensions, ratification}.issuperset(features)
+
     def needs(self, *features: str) -> None:
-        """Skip unless these extensions, or `ratification`, are declared."""
-        declared = {
-            *self.capabilities.extensions,
-            self.capabilities.ratification and "ratification",
-        }
-        if lacking := [feature for feature in features if feature not in declared]:
-            raise Skip(f"the provider does not declare {lacking[0]}")
+        for feature in features:
+            if not self.has(feature):
+                raise Skip(f"the provider does not declare {feature}")
 
     @property
     def takes_a_query(self) -> bool:
-        return not {"query", "search"}.isdisjoint(self.capabilities.extensions)
+        return self.has("query") or self.has("search")
 
     def needs_a_query(self) -> None:
         if not self.takes_a_query:
@@ -105,7 +106,7 @@ class Probe(Client):
 
     def write_many(self, texts: Iterable[str], **fields: Any) -> list[str]:
         """In one call where there is the transfer extension. They may be pending."""
-        if "transfer" not in self.capabilities.extensions:
+        if not self.has("transfer"):
             return [self.submit(text, **fields).id for text in texts]
         fields = {"type": self.type, "scope": self.scope, **fields}
         records = [MemoryRecord(id=self.name(), content=text, **fields) for text in texts]
@@ -142,6 +143,9 @@ class Probe(Client):
             if refusal.means("not_found"):
                 return None
             raise
+
+    def exported(self) -> list[MemoryRecord]:
+        return [record for page in self.pages("export_records") for record in page.records]
 
     def listings(self, **filters: Any) -> Iterator[list[MemoryRecord]]:
         """The same List in large pages and in small ones, since a cursor may forget a filter."""

@@ -5,7 +5,7 @@ import threading
 from collections.abc import AsyncIterable, Awaitable, Iterable
 from concurrent.futures import CancelledError, Future
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from memory_protocol.errors import FailedPrecondition
 from memory_protocol.store._async import AsyncStore
@@ -37,24 +37,19 @@ class BlockingStore(Store):
         return getattr(self._store, "name", type(self._store).__name__)
 
     def insert(self, entry: Entry) -> bool:
-        done: bool = self._call("insert", entry)
-        return done
+        return cast(bool, self._call("insert", entry))
 
     def replace(self, entry: Entry, expected_version: str) -> bool:
-        done: bool = self._call("replace", entry, expected_version)
-        return done
+        return cast(bool, self._call("replace", entry, expected_version))
 
     def remove(self, entry: Entry) -> bool:
-        done: bool = self._call("remove", entry)
-        return done
+        return cast(bool, self._call("remove", entry))
 
     def get(self, namespace: str, kind: str, key: str) -> Entry | None:
-        entry: Entry | None = self._call("get", namespace, kind, key)
-        return entry
+        return cast(Entry | None, self._call("get", namespace, kind, key))
 
     def scan(self, selection: Selection) -> Iterable[Entry]:
-        entries: Iterable[Entry] = self._call("scan", selection)
-        return entries
+        return cast(Iterable[Entry], self._call("scan", selection))
 
     def close(self) -> None:
         with self._lock:

@@ -36,7 +36,7 @@ def the_successor_comes_first(p: Probe) -> None:
     s, word = Subject(p), p.word()
     old = s.write(word, importance=1, pinned=True)
     new = s.write(f"{word} is now done in quite another way.", importance=0.05, supersedes=old)
-    for query in ("", word) if "search" in s.capabilities.extensions else ("",):
+    for query in ("", word) if s.has("search") else ("",):
         order = s.recalled(query=query, types=[s.type], scopes=[s.scope])
         if old in order and new in order:
             expect(order.index(new) < order.index(old), "a record comes before its successor")

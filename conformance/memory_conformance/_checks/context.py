@@ -54,7 +54,7 @@ def it_holds_only_what_recall_may(p: Probe) -> None:
     barred = {p.write(secret, type=p.types[-1]): "of another type"} if p.types[1:] else {}
     if p.caller and "project" in p.scopes:
         barred[p.in_project().write(secret, type=types[0], scope="project")] = "of another project"
-    if p.capabilities.ratification and "safe_writes" in p.capabilities.extensions:
+    if p.has("ratification", "safe_writes"):
         barred[p.submit(secret, type=types[0], review=True).id] = "that is pending"
     p.write(f"About {word}, see {' and '.join(f'[[{id}]]' for id in barred)}.", type=types[0])
     for query in (word, ""):

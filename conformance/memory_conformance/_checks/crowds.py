@@ -34,7 +34,7 @@ def _needs_a_crowd(p: Probe) -> None:
 def crowd(p: Probe, text: str, size: int = CROWD, **fields: Any) -> list[str]:
     """Canonical records. Only an import writes so many quickly, so without it they are fewer."""
     _needs_a_crowd(p)
-    size = size if "transfer" in p.capabilities.extensions else _FEWER
+    size = size if p.has("transfer") else _FEWER
     written = p.write_many((f"{text} {n}" for n in range(size)), **fields)
     if p.capabilities.ratification:
         for id in set(written).intersection(ids(p.listed(status=RecordStatus.PENDING))):
@@ -45,7 +45,7 @@ def crowd(p: Probe, text: str, size: int = CROWD, **fields: Any) -> list[str]:
 def needles(p: Probe, crowded: str, text: str) -> Iterator[tuple[str, Probe, str, dict[str, Any]]]:
     """Records among a crowd of better matches, each with what sets it apart, and who asks how."""
     _needs_a_crowd(p)
-    extensions, scope = p.capabilities.extensions, "project" if "project" in p.scopes else p.scope
+    scope = "project" if "project" in p.scopes else p.scope
     apart: list[tuple[str, Probe, dict[str, Any], dict[str, Any]]] = []
     if (type := p.types[-1]) != p.types[0]:
         apart.append(("type", p, {"type": type}, {"types": [type]}))
@@ -55,7 +55,7 @@ def needles(p: Probe, crowded: str, text: str) -> Iterator[tuple[str, Probe, str
         apart.append(("project", p.in_project(), {}, {}))
     if p.namespace == ELSEWHERE:
         apart.append(("namespace", p.acting(namespace=YONDER), {}, {}))
-    if "details" in extensions and "search" in extensions:
+    if p.has("details", "search"):
         apart.append(("tag", p, {"tags": [tag := p.word()]}, {"tags": [tag]}))
     alike: dict[str, Any] = {"type": p.types[0], "scope": scope}
     # Both before and after the crowd, as a provider may cut off either end.
@@ -66,7 +66,7 @@ def needles(p: Probe, crowded: str, text: str) -> Iterator[tuple[str, Probe, str
         yield what, who, who.write(text, **alike | fields), filter
     let_the_clock_move(last)
     late = p.get(p.write(text, **alike))
-    if late.created_at > last.created_at and "search" in extensions:
+    if late.created_at > last.created_at and p.has("search"):
         yield "time", p, late.id, {"since": late.created_at}
 
 
@@ -128,15 +128,15 @@ def a_long_export_is_complete(p: Probe) -> None:
     p = aside(p)
     target = p.write()
     written = crowd(p, f"One of many, see [[{target}]].")
-    counts = Counter(record.id for page in p.pages("export_records") for record in page.records)
+    counts = Counter(ids(p.exported()))
     for id in written:
         expect_equal(counts[id], 1, f"the number of times that {id!r} is exported")
     # A crowd is dear, so this one serves two more calls.
-    if "links" in p.capabilities.extensions:
+    if p.has("links"):
         sources = [x.source for page in p.pages("list_links", id=target) for x in page.links]
         if sorted(sources) != sorted(written):
             p.note("LINKS-01", f"ListLinks gives {len(sources)} of {len(written)} backlinks")
-    if "details" in p.capabilities.extensions and p.call("get_status").records < len(written):
+    if p.has("details") and p.call("get_status").records < len(written):
         p.note("DETAIL-03", f"GetStatus counts fewer than the {len(written)} records just written")
 
 

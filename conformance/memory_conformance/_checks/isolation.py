@@ -8,11 +8,19 @@ from memory_conformance._checks.namespace import ELSEWHERE
 from memory_conformance._probe import Probe, attempt, core_fields
 from memory_conformance._signals import expect, expect_equal
 
+_Calls = list[tuple[str, dict[str, Any]]]
+
+
+def _offered(p: Probe, by_feature: dict[str, _Calls]) -> _Calls:
+    return [call for feature, calls in by_feature.items() if p.has(feature) for call in calls]
+
 
 def _reads(p: Probe, ids: list[str], word: str) -> Iterator[tuple[str, Any]]:
     """The answer of every read that the provider declares."""
     near: dict[str, Any] = {"types": [p.type], "scopes": [p.scope]}
-    by_extension: dict[str, list[tuple[str, dict[str, Any]]]] = {
+    core: _Calls = [("get_record", {"id": ids[0]}), ("list_records", near)]
+    by_feature: dict[str, _Calls] = {
+        "ratification": [("list_records", {"status": "pending"})],
         "search": [("find_similar", {"type": p.type, "scope": p.scope, "content": f"On {word}."})],
         "transfer": [("export_records", {})],
         "links": [("list_links", {}), *(("list_links", {"id": id}) for id in ids)],
@@ -21,10 +29,7 @@ def _reads(p: Probe, ids: list[str], word: str) -> Iterator[tuple[str, Any]]:
         "context": [("context", {"query": word})],
         "cognition": [("timeline", {"query": word}), ("list_clusters", {})],
     }
-    calls = [("get_record", {"id": ids[0]}), ("list_records", near)]
-    calls += [("list_records", {"status": "pending"})] * p.capabilities.ratification
-    calls += [call for name in p.capabilities.extensions for call in by_extension.get(name, ())]
-    for operation, fields in calls:
+    for operation, fields in core + _offered(p, by_feature):
         if not isinstance(answer := attempt(p.call, operation, **fields), Exception):
             yield operation, answer
     for room in (None, 1):
@@ -33,12 +38,10 @@ def _reads(p: Probe, ids: list[str], word: str) -> Iterator[tuple[str, Any]]:
 
 
 def _expect_unseen(owner: Probe, other: Probe, whose: str) -> None:
-    extensions, word = owner.capabilities.extensions, owner.word()
-    kept: dict[str, Any] = {"undoable": True} if "history" in extensions else {}
-    shared = owner.name()
-    secret = owner.write(f"On {word}.", **kept)
-    owner.rewrite(secret, f"On {word}. [[{shared}]]", **kept)
-    if owner.capabilities.ratification and "safe_writes" in extensions:
+    word, shared, undoable = owner.word(), owner.name(), owner.has("history")
+    secret = owner.write(f"On {word}.", undoable=undoable)
+    owner.rewrite(secret, f"On {word}. [[{shared}]]", undoable=undoable)
+    if owner.has("ratification", "safe_writes"):
         owner.submit(id=f"{secret}-draft", review=True)
     before = core_fields(owner.get(secret))
     other.write(id=shared)
@@ -46,13 +49,12 @@ def _expect_unseen(owner: Probe, other: Probe, whose: str) -> None:
     for operation, answer in _reads(other, [secret, shared], word):
         expect(secret not in repr(answer), f"{operation} names a record of {whose}")
 
-    writes: dict[str, list[tuple[str, dict[str, Any]]]] = {
+    writes: dict[str, _Calls] = {
         "history": [("undo", {})],
         "cognition": [("adjust", {"pinned": True}), ("reinforce", {}), ("explain", {})],
+        "ratification": [("approve_record", {}), ("reject_record", {})],
     }
-    calls = [call for name in extensions for call in writes.get(name, ())]
-    calls += [("approve_record", {}), ("reject_record", {})] * owner.capabilities.ratification
-    for operation, fields in calls:
+    for operation, fields in _offered(owner, writes):
         id = f"{secret}-draft" if operation.endswith("_record") else secret
         answer = attempt(other.call, operation, id=id, **fields)
         expect(isinstance(answer, Exception), f"{operation} reaches a record of {whose}")
@@ -76,16 +78,15 @@ def no_call_reaches_another_project(p: Probe) -> None:
 
 @check("NS-02")
 def the_same_calls_have_the_same_effect_in_each(p: Probe) -> None:
-    p, name, extensions = p.in_project(), p.name(), p.capabilities.extensions
-    fields: dict[str, Any] = {"idempotency_key": name} if "safe_writes" in extensions else {}
-    kept: dict[str, Any] = {"undoable": True} if "history" in extensions else {}
+    p, name, undoable = p.in_project(), p.name(), p.has("history")
+    key = name if p.has("safe_writes") else ""
     # Long names that differ only at the end.
     tenants = [p.acting(namespace=f"{ELSEWHERE}-{'x' * 70}{n}") for n in "12"]
     for tenant in tenants:
-        expect_equal(tenant.write("The same.", id=name, **fields), name, "the id")
+        expect_equal(tenant.write("The same.", id=name, idempotency_key=key), name, "the id")
         expect(tenant.find(name), "a Record that another namespace also made was not stored")
-        tenant.rewrite(name, tenant.namespace, **kept)
-    if "cognition" in extensions and p.caller:
+        tenant.rewrite(name, tenant.namespace, undoable=undoable)
+    if p.has("cognition") and p.caller:
         item = tenants[0].call("hold", content="Held.")
         seen = tenants[1].call("list_held").items
         tenants[0].call("release", id=item.id)
@@ -96,6 +97,6 @@ def the_same_calls_have_the_same_effect_in_each(p: Probe) -> None:
         expect(tenants[1].find(stays), "MoveProject moved a record of another namespace")
     tenants[0].delete(name)
     expect_equal(tenants[1].get(name).content, tenants[1].namespace, "the content")
-    if kept:
+    if undoable:
         tenants[1].call("undo", id=name)
         expect_equal(tenants[1].get(name).content, "The same.", "the content after Undo")

@@ -19,7 +19,7 @@ def _expect_limit(p: Probe, field: str, at: Any, past: Any) -> None:
         p.submit(**fields)
     with refused(f"Update with {field} past the limit", "INVALID_ARGUMENT"):
         p.rewrite(id, **fields)
-    if "transfer" in p.capabilities.extensions:
+    if p.has("transfer"):
         with refused(f"Import with {field} past the limit", "INVALID_ARGUMENT"):
             p.plant(MemoryRecord(id=p.name(), type=p.type, scope=p.scope, **fields))
 
@@ -33,7 +33,7 @@ def content_holds_one_mebibyte(p: Probe) -> None:
 @check("LIMIT-02")
 def a_title_holds_a_thousand_characters(p: Probe) -> None:
     _expect_limit(p, "title", "é" * 1000, "e" * 1001)
-    if "details" in p.capabilities.extensions:
+    if p.has("details"):
         _expect_limit(p, "summary", "é" * 4000, "e" * 4001)
 
 

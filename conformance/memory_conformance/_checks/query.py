@@ -12,7 +12,7 @@ from memory_conformance._signals import Skip
 def _unless_search(function: Callable[[Probe], None]) -> Callable[[Probe], None]:
     @wraps(function)
     def run(p: Probe) -> None:
-        if "search" in p.capabilities.extensions:
+        if p.has("search"):
             raise Skip("the checks of search cover it")
         function(p)
 

@@ -6,13 +6,13 @@ from typing import Any
 from memory_conformance._check import check
 from memory_conformance._probe import Probe, attempt, core_fields, ids, refused
 from memory_conformance._signals import Refusal, Skip, expect, expect_equal
-from memory_protocol.model import Extension, MemoryRecord, RecordStatus
+from memory_protocol.model import MemoryRecord, RecordStatus
 
 PENDING, CANONICAL = RecordStatus.PENDING, RecordStatus.CANONICAL
 
 
 def _ask_for_review(p: Probe) -> dict[str, Any]:
-    return {"review": True} if Extension.SAFE_WRITES in p.capabilities.extensions else {}
+    return {"review": True} if p.has("safe_writes") else {}
 
 
 def draft(p: Probe) -> MemoryRecord:

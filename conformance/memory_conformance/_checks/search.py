@@ -26,7 +26,7 @@ def expect_no_pull(p: Probe, records: Mapping[str, str], otherwise: str) -> None
 
 @check("SEARCH-01")
 def old_words_are_forgotten(p: Probe) -> None:
-    fields = ["content", "title", *["summary", "tags"] * ("details" in p.capabilities.extensions)]
+    fields = ["content", "title", *["summary", "tags"] * p.has("details")]
     for field in fields:
         held = {word: p.write(**{field: word}) for word in (p.word(), p.word(), p.word())}
         for id in held.values():
@@ -70,7 +70,7 @@ def a_query_lifts_no_other_rule(p: Probe) -> None:
             result = mine.recall(room, query=word)
             named = [*ids(result.records), *(item.id for item in result.left_out)]
             expect(foreign not in named, "a query names another project's record")
-    if p.capabilities.ratification and "safe_writes" in p.capabilities.extensions:
+    if p.has("ratification", "safe_writes"):
         pending = mine.submit(f"About {word}, unreviewed.", review=True).id
         expect(pending not in mine.recalled(query=word), "a query finds a pending record")
         mine.call("approve_record", id=pending)

@@ -76,7 +76,7 @@ def a_pinned_record_does_not_fade(p: Probe) -> None:
 def reading_is_not_use(p: Probe) -> None:
     s, word = Subject(p), p.word()
     before = s.get(id := s.aged(60, word))
-    query = word if "search" in s.capabilities.extensions else ""
+    query = word if s.has("search") else ""
     s.listed(types=[s.type], scopes=[s.scope])
     s.recall(types=[s.type], scopes=[s.scope], query=query)
     s.explain(id)

@@ -81,7 +81,7 @@ def versions_come_newest_first(p: Probe) -> None:
     id, texts = mine.write("Text 0.", scope=p.scopes[-1]), [f"Text {n}." for n in range(12)]
     for text in texts[1:]:
         mine.rewrite(id, text, undoable=True)
-    if p.capabilities.ratification and "safe_writes" in p.capabilities.extensions:
+    if p.has("ratification", "safe_writes"):
         mine.call("update_record", id=id, content="Proposed.", review=True, undoable=True)
     expect_equal(_versions(mine, id), texts[::-1], "the versions")
     if mine.caller and p.scopes[-1] != "global":
@@ -141,7 +141,7 @@ def as_of_undoes_a_later_supersession_and_expiry(p: Probe) -> None:
 def an_expired_record_leaves_recall(p: Probe) -> None:
     word, now = p.word(), p.get(p.write()).created_at
     past, future = now - timedelta(seconds=1), now + timedelta(hours=1)
-    pinned = {"pinned": True} if "cognition" in p.capabilities.extensions else {}
+    pinned = {"pinned": True} if p.has("cognition") else {}
     expired, live = (p.write(f"About {word}.", expires_at=at, **pinned) for at in (past, future))
     p.write(f"See [[{expired}]] on {word}.")
     p.rewrite(expired, f"Still about {word}.")
@@ -153,7 +153,7 @@ def an_expired_record_leaves_recall(p: Probe) -> None:
             result = p.recall(room, **fields)
             named = [*ids(result.records), *(item.id for item in result.left_out)]
             expect(expired not in named, "Recall names an expired record")
-    if "context" in p.capabilities.extensions:
+    if p.has("context"):
         text = p.call("context", query=word, token_budget=2000).text
         expect("Still about" not in text, "Context shows an expired record")
     p.rewrite(expired, "Back in force.", expires_at=NEVER)

@@ -13,11 +13,7 @@ from memory_protocol.model import MemoryRecord, Provenance
 
 def _details(p: Probe) -> dict[str, Any]:
     details = {"summary": "In short", "tags": ("b", "a"), "payload": '{"k": 1}'}
-    return details if "details" in p.capabilities.extensions else {}
-
-
-def _exported(p: Probe) -> list[MemoryRecord]:
-    return [record for page in p.pages("export_records") for record in page.records]
+    return details if p.has("details") else {}
 
 
 def _old_record(p: Probe) -> MemoryRecord:
@@ -37,11 +33,10 @@ def _old_record(p: Probe) -> MemoryRecord:
 @check("XFER-01")
 def export_holds_every_field(p: Probe) -> None:
     mine = p.in_project()
-    review: dict[str, Any] = {"review": True} if "safe_writes" in p.capabilities.extensions else {}
     own = [mine.write(title="Exported", scope=scope, **_details(p)) for scope in p.scopes]
-    own.append(mine.submit(**(review if p.capabilities.ratification else {})).id)
+    own.append(mine.submit(review=p.has("ratification", "safe_writes")).id)
     foreign = p.in_project().write(scope="project") if mine.caller and "project" in p.scopes else ""
-    exported = _exported(mine)
+    exported = mine.exported()
     expect(foreign not in ids(exported), "the export holds another project's record")
     for id in own:
         expect_equal(ids(exported).count(id), 1, f"the number of times that {id!r} is exported")

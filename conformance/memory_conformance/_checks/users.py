@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from memory_conformance._check import check
 from memory_conformance._checks.crowds import aside
@@ -50,27 +49,26 @@ def those_who_wrote_are_listed(p: Probe) -> None:
 
 @check("USER-02")
 def all_of_a_user_is_erased(p: Probe) -> None:
-    extensions, name = p.capabilities.extensions, p.name()
+    name, undoable = p.name(), p.has("history")
+    key = name if p.has("safe_writes") else ""
     with _users(aside(p), name) as (user,):
-        kept: dict[str, Any] = {"undoable": True} if "history" in extensions else {}
-        key = {"idempotency_key": name} if "safe_writes" in extensions else {}
-        user.rewrite(user.write(**kept), "Erased too.", **kept)
+        user.rewrite(user.write(undoable=undoable), "Erased too.", undoable=undoable)
         for scope in p.scopes:
-            user.in_project().submit(scope=scope, review=bool(key) and p.capabilities.ratification)
-        if "cognition" in extensions:
+            user.in_project().submit(scope=scope, review=p.has("ratification", "safe_writes"))
+        if p.has("cognition"):
             user.call("hold", content="Held.")
         # Last, so that no other write has cleared a cache of these answers.
-        id = user.submit("Erased.", id=name, **key).id
+        id = user.submit("Erased.", id=name, idempotency_key=key).id
         user.expect_stored({id: {}})
         expect_equal(user.call("erase_user").count, 2 + len(p.scopes), "the count of records")
         expect(user.find(id) is None, "Get still finds a record")
         expect(not user.acting(caller=None).listed(), "a record is left")
         expect(not user.recalled(), "Recall still returns a record")
-        expect(not (kept and user.call("list_changes").changes), "a change is left")
-        if "cognition" in extensions:
+        expect(not (undoable and user.call("list_changes").changes), "a change is left")
+        if p.has("cognition"):
             expect(not user.call("list_held").items, "a held item is left")
         expect_equal(user.call("erase_user").count, 0, "the count of a second EraseUser")
-        again = user.submit("Erased.", id=name, **key).id
+        again = user.submit("Erased.", id=name, idempotency_key=key).id
         expect(user.find(again), "an idempotency key is still remembered")
 
 

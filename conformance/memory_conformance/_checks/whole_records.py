@@ -30,13 +30,9 @@ def full_record(p: Probe, **fields: Any) -> MemoryRecord:
         fields |= by_extension.get(extension, {})
     # Its id is taken, so it gets an alias.
     id = p.write(f"All of it, and [[{older.id}]].", id=older.id, title="Whole", **fields)
-    if "cognition" in p.capabilities.extensions:
+    if p.has("cognition"):
         p.call("reinforce", id=id)
     return p.get(id)
-
-
-def _exported(p: Probe) -> dict[str, MemoryRecord]:
-    return by_id(record for page in p.pages("export_records") for record in page.records)
 
 
 @check("DETAIL-01")
@@ -67,11 +63,11 @@ def approve_applies_every_detail(p: Probe) -> None:
 def export_gives_every_field(p: Probe) -> None:
     p = p.in_project()
     own = [(record := full_record(p)).id, *filter(None, [record.supersedes])]
-    if "cognition" in p.capabilities.extensions:
+    if p.has("cognition"):
         p.call("adjust", id=record.supersedes, archived=True)
-    if p.capabilities.ratification and "safe_writes" in p.capabilities.extensions:
+    if p.has("ratification", "safe_writes"):
         p.call("update_record", id=record.id, content="Proposed.", review=True)
-    exported = _exported(p)
+    exported = by_id(p.exported())
     for id in own:
         expect(id in exported, f"the export leaves out {id!r}")
         expect_fields(exported[id], stored_fields(p.get(id)), "the export")
@@ -81,7 +77,7 @@ def export_gives_every_field(p: Probe) -> None:
 def import_takes_every_field(p: Probe) -> None:
     p = p.in_project()
     record = replace(full_record(p), id=p.name(), supersedes="")
-    if "cognition" in p.capabilities.extensions:
+    if p.has("cognition"):
         record = replace(record, archived=True, waypoints=record.links, sources=record.links)
     p.plant(record)
     expect_fields(p.get(record.id), stored_fields(record, "version"), "Get after import")

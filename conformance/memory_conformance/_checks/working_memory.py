@@ -49,8 +49,8 @@ def an_item_is_no_record_until_promoted(p: Probe) -> None:
     with _holding(s, word) as [id]:
         near = {"scopes": [scope for scope in s.scopes if scope != "global"]}
         shown = [*s.listed(**near), *s.recall(None, **near).records]
-        if "transfer" in s.capabilities.extensions:
-            shown += (record for page in s.pages("export_records") for record in page.records)
+        if s.has("transfer"):
+            shown += s.exported()
         expect(all(record.content != word for record in shown), "a held item shows as a record")
         promoted = s.call("promote", id=id, type=s.type, scope=s.scope)
         s.own(promoted.id)

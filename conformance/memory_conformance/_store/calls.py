@@ -55,12 +55,12 @@ class PlainStore(Store):
         return self.held[namespace, kind].get(key)
 
     def scan(self, selection: Selection) -> list[Entry]:
-        shelf = self.held[selection.namespace, selection.kind]
-        keys = shelf if selection.keys is None else shelf.keys() & selection.keys
-        return selection._replace(keys=None).apply(shelf[key] for key in keys)
+        by_key = self.held[selection.namespace, selection.kind]
+        keys = by_key if selection.keys is None else by_key.keys() & selection.keys
+        return selection._replace(keys=None).apply(by_key[key] for key in keys)
 
     def everything(self) -> list[Entry]:
-        return [entry for shelf in self.held.values() for entry in shelf.values()]
+        return [entry for by_key in self.held.values() for entry in by_key.values()]
 
 
 def overrides(store: Store, method: str) -> bool:

@@ -10,7 +10,7 @@ from memory_conformance._signals import CannotRun, Refusal, Violation, expect_eq
 from memory_conformance._store.calls import BATCHES, WRITES, Call, PlainStore, overrides
 from memory_conformance._store.judges import JUDGES
 from memory_conformance._targets import Direct
-from memory_protocol.store import Entry, Selection, Store
+from memory_protocol.store import Selection, Store
 
 _ENTRIES_A_TIMEOUT = 50
 _READ_BACK = 16
@@ -88,16 +88,14 @@ class Pair:
 
     def clean_up(self) -> None:
         with suppress(Refusal, CannotRun):
-            for shelf in {address[:2] for address in self.written}:
-                self.ask(Call("remove_many", (self._own(Call("scan", (Selection(*shelf),))),)))
+            for namespace, kind in {address[:2] for address in self.written}:
+                held = self.ask(Call("scan", (Selection(namespace, kind),)))
+                # A faulty scan may give someone's real entries.
+                self.ask(Call("remove_many", ([e for e in held if e[:3] in self.written],)))
         with suppress(Refusal, CannotRun):
             if self.is_faulty:  # The methods above may be the wrong ones.
                 patience = 1 + len(self.written) // _ENTRIES_A_TIMEOUT
                 self.run("remove", self._remove_singly, patience)
-
-    def _own(self, scan: Call) -> list[Entry]:
-        """A faulty scan may give someone's real entries."""
-        return [entry for entry in self.ask(scan) if entry[:3] in self.written]
 
     def _remove_singly(self) -> None:
         for address in self.written:
