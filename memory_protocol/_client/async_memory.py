@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Generator
 from copy import copy
-from functools import cache
-from typing import Any, Self, TypeVar, Unpack
+from functools import cache, partial, wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from memory_protocol._client.awaited_methods import AwaitedMethods
-from memory_protocol._client.binding import Names
 from memory_protocol._client.memory import Memory
-from memory_protocol._client.resolver import ProviderOptions
 from memory_protocol._client.threads import Threads, on_the_loop
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import DEFAULT_NAMESPACE, Caller
 from memory_protocol.rules._users import user_namespace
 
+_Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+
+
+def _begun(
+    open: Callable[_Arguments, Memory],
+) -> Callable[Concatenate[Any, _Arguments], AsyncMemory]:
+    @wraps(vars(Memory)["open"])
+    def begin(cls: type[AsyncMemory], /, *args: Any, **options: Any) -> AsyncMemory:
+        return cls(partial(open, *args, **options))
+
+    return begin
 
 
 class AsyncMemory(AwaitedMethods):
@@ -38,34 +46,8 @@ class AsyncMemory(AwaitedMethods):
         self._memory: Callable[[], Memory] = self._opening.result
         self._user = ""
 
-    @classmethod
-    def open(
-        cls,
-        url: str | os.PathLike[str] | None = None,
-        *,
-        project: str | os.PathLike[str] | None = None,
-        session: str | None = None,
-        ancestors: Names = (),
-        writer: str = "",
-        namespace: str | None = None,
-        review: bool = False,
-        undoable: bool = False,
-        **options: Unpack[ProviderOptions],
-    ) -> Self:
-        """Begin to open a store, as `Memory.open` does. `async with` or `await` waits for it."""
-        return cls(
-            lambda: Memory.open(
-                url,
-                project=project,
-                session=session,
-                ancestors=ancestors,
-                writer=writer,
-                namespace=namespace,
-                review=review,
-                undoable=undoable,
-                **options,
-            )
-        )
+    open = classmethod(_begun(Memory.open))
+    """Begin to open a store, as `Memory.open` does. `async with` or `await` waits for it."""
 
     def for_user(self, name: str, *, session: str | None = None) -> Self:
         """One end user's memory, as `Memory.for_user` gives. It is not awaited."""

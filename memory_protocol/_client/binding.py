@@ -71,12 +71,14 @@ class Binding:
         return self._request(build, **fields)
 
     def _request(self, build: type[_Request], /, **fields: Any) -> _Request:
-        """A request of this caller, with those of this memory's switches that it takes."""
+        """A request of this caller, with as much of this memory's own settings as it takes."""
         takes = fields_of(cast(type, build))
         if "review" in takes:
             fields["review"] = self._review
         if "undoable" in takes:
             fields["undoable"] = self._undoable
+        if "session_id" in takes:
+            fields.update(session_id=self.caller.session, turn_id=self.caller.turn)
         return build(namespace=self.namespace, caller=self.caller, **fields)
 
 

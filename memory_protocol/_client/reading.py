@@ -68,8 +68,6 @@ class ReadingMethods(Binding):
             include_archived=include_archived,
             strict=strict,
             explain=explain,
-            session_id=self.caller.session,
-            turn_id=self.caller.turn,
         )
         return self._calls.recall(request)
 
@@ -86,13 +84,7 @@ class ReadingMethods(Binding):
         All of the text is within `token_budget`. `seen` takes the `marks` of earlier results.
         """
         request = self._request(
-            model.ContextRequest,
-            query=query,
-            token_budget=token_budget,
-            seen=seen,
-            session_id=self.caller.session,
-            turn_id=self.caller.turn,
-            **filters,
+            model.ContextRequest, query=query, token_budget=token_budget, seen=seen, **filters
         )
         return WithContext(self._calls).context(request)
 

@@ -24,7 +24,7 @@ from memory_protocol.errors import InvalidArgument
 from memory_protocol.langgraph._document import Document, Namespace
 from memory_protocol.langgraph._expiry import written_at
 from memory_protocol.langgraph._filters import literal_prefix, namespace_test, value_test
-from memory_protocol.langgraph._shelf import Draft, Found, Shelf, age_order
+from memory_protocol.langgraph._items import Draft, Found, Items, age_order
 
 # Not this directory's: an application must find its items wherever it is started.
 _PROJECT = "langgraph"
@@ -54,11 +54,11 @@ class MemoryStore(BaseStore):
             memory = Memory.open(memory, project=_PROJECT, writer="langgraph")
         self._memory = memory
         try:
-            self._shelf = Shelf(memory)
+            self._items = Items(memory)
         except BaseException:
             self.close()
             raise
-        self.supports_ttl = self._shelf.expiry.is_supported
+        self.supports_ttl = self._items.expiry.is_supported
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, reads come first, and the last write to a key wins."""
@@ -69,9 +69,9 @@ class MemoryStore(BaseStore):
         results = [None if isinstance(op, PutOp) else self._read(op) for op in ops]
         for (namespace, key), draft in drafts.items():
             if draft:
-                self._shelf.put(draft)
+                self._items.put(draft)
             else:
-                self._shelf.delete(namespace, key)
+                self._items.delete(namespace, key)
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
@@ -80,7 +80,7 @@ class MemoryStore(BaseStore):
 
     def sweep_ttl(self) -> int:
         """Delete the expired items, which no read returns anyway. Returns how many."""
-        return self._shelf.sweep()
+        return self._items.sweep()
 
     def close(self) -> None:
         """Close the provider, if this store opened it."""
@@ -99,11 +99,11 @@ class MemoryStore(BaseStore):
         if not all(isinstance(name, str) for name in (*op.namespace, op.key)):
             raise InvalidArgument("a key and the labels of a namespace must be text")
         fields = self._fields if op.index is None else _paths(op.index or (), "index")
-        return self._shelf.draft(Document.of(op.namespace, op.key, op.value, fields), op.ttl)
+        return self._items.draft(Document.of(op.namespace, op.key, op.value, fields), op.ttl)
 
     def _read(self, op: Op) -> Result:
         if isinstance(op, GetOp):
-            found = self._shelf.get(op.namespace, op.key)
+            found = self._items.get(op.namespace, op.key)
             return Item(**self._given(found, op)) if found else None
         if isinstance(op, SearchOp):
             items = self._search(op)
@@ -115,7 +115,7 @@ class MemoryStore(BaseStore):
     def _given(self, item: Found, op: GetOp | SearchOp) -> dict[str, Any]:
         """The fields of an item that a read returns, which starts its TTL anew."""
         if op.refresh_ttl:
-            self._shelf.expiry.renew(item.record)
+            self._items.expiry.renew(item.record)
         return {
             "namespace": item.document.namespace,
             "key": item.document.key,
@@ -128,13 +128,13 @@ class MemoryStore(BaseStore):
         """A query orders and only a filter excludes: matches first, then the rest, oldest first."""
         prefix, page, passes = tuple(op.namespace_prefix), _page(op), value_test(op.filter or {})
         query = (op.query or "").strip()
-        matches = self._shelf.matching(prefix, query) if query else []
+        matches = self._items.matching(prefix, query) if query else []
         items = [item for item in matches if passes(item.document.value)]
         if (missing := page.stop - len(items)) > 0:
             ranked = {item.record.id for item in items}
             rest = (
                 item
-                for item in self._shelf.under(prefix)
+                for item in self._items.under(prefix)
                 if item.record.id not in ranked and passes(item.document.value)
             )
             items += heapq.nsmallest(missing, rest, key=age_order)
@@ -143,7 +143,7 @@ class MemoryStore(BaseStore):
     def _namespaces(self, op: ListNamespacesOp) -> list[Namespace]:
         conditions, page = op.match_conditions or (), _page(op)
         fits = namespace_test(conditions)
-        in_use = {item.document.namespace for item in self._shelf.under(literal_prefix(conditions))}
+        in_use = {item.document.namespace for item in self._items.under(literal_prefix(conditions))}
         return sorted({namespace[: op.max_depth] for namespace in in_use if fits(namespace)})[page]
 
 

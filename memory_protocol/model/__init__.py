@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from memory_protocol.model._request import *  # noqa: F403
     from memory_protocol.model._setup import *  # noqa: F403
     from memory_protocol.model._taxonomy import *  # noqa: F403
-    from memory_protocol.model._users import *  # noqa: F403
     from memory_protocol.model._writes import *  # noqa: F403
 else:
     __getattr__ = lazy_exports(
@@ -31,5 +30,4 @@ else:
         "._setup",
         "._extensions",
         "._cognition",
-        "._users",
     )

@@ -1,4 +1,4 @@
-"""Requests and results of the search, links, transfer, history, time and caller extensions."""
+"""Requests and results of the extensions, but for `cognition` and `context`."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -12,6 +12,7 @@ __all__ = [
     "Change",
     "ChangeAction",
     "CountResult",
+    "EraseUserRequest",
     "ExportRequest",
     "ExportResult",
     "FindSimilarRequest",
@@ -23,6 +24,8 @@ __all__ = [
     "ListChangesResult",
     "ListLinksRequest",
     "ListLinksResult",
+    "ListUsersRequest",
+    "ListUsersResult",
     "ListVersionsRequest",
     "ListVersionsResult",
     "MoveProjectRequest",
@@ -192,6 +195,26 @@ class MoveProjectRequest(Request):
 
     old_project: str
     new_project: str
+
+
+@value
+class ListUsersRequest(Request):
+    """Ask which users of this tenant have written and not been erased."""
+
+    page_size: int = 0
+    page_token: str = ""
+
+
+@value
+class ListUsersResult:
+    """One page of names."""
+
+    names: tuple[str, ...] = ()
+    next_page_token: str = ""
+
+
+class EraseUserRequest(Request):
+    """Erase all that is kept in `namespace`, which must be a user's."""
 
 
 @value

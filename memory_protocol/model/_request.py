@@ -48,15 +48,11 @@ class Request:
         needed = {
             name: extension
             for name, extension in self._extended.items()
-            if _is_given(getattr(self, name), getattr(type(self), name))
+            if getattr(self, name) != getattr(type(self), name)
         }
         if self.namespace != DEFAULT_NAMESPACE:
             needed["namespace"] = Extension.NAMESPACE
         return needed
-
-
-def _is_given(given: object, default: object) -> bool:
-    return given is not None and given != default
 
 
 @value

@@ -35,8 +35,7 @@ _FOR_THE_TEAM = (MemoryType.PROJECT, MemoryType.REFERENCE)
 # The fields by which a request names a record. The first one given decides where a write goes.
 _IDS = ("id", "supersedes", "superseded_by")
 
-_Open = Callable[[str], Workspace]
-"""Opens a mount by name, once for a request."""
+_Open = Callable[[str], Workspace]  # Opens a mount by name, once for a request.
 
 
 class Mounts(StoreProvider):
@@ -56,10 +55,6 @@ class Mounts(StoreProvider):
         alone = copy(self)
         alone.mounts = self.mounts[:1]
         return alone
-
-    def get_status(self, request: model.StatusRequest) -> model.StatusResult:
-        status = super().get_status(request)
-        return self._with_mounts(status) if request.namespace == DEFAULT_NAMESPACE else status
 
     def close(self) -> None:
         for store in self._stores.values():
@@ -159,7 +154,10 @@ class Mounts(StoreProvider):
                 self._stores[name] = checked(_store_of(mount))
             return self._stores[name]
 
-    def _with_mounts(self, status: model.StatusResult) -> model.StatusResult:
+    def get_status(self, request: model.StatusRequest) -> model.StatusResult:
+        status = super().get_status(request)
+        if request.namespace != DEFAULT_NAMESPACE:
+            return status
         places = [model.Place(role=r, location=at) for r, at in self.store.places().items()]
         warnings = [f"the mount {name} is down: {why}" for name, why in self.down.items()]
         for mount in self.mounts:

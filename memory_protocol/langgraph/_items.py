@@ -34,7 +34,7 @@ class Draft(NamedTuple):
     details: dict[str, Any]
 
 
-class Shelf:
+class Items:
     """On a provider without payloads, tags or queries, the JSON is the record's content."""
 
     def __init__(self, memory: Memory) -> None:
@@ -53,14 +53,14 @@ class Shelf:
             return None
 
     def under(self, prefix: Namespace) -> Iterator[Found]:
-        return self._items(self._records(prefix), prefix)
+        return self._within(self._records(prefix), prefix)
 
     def matching(self, prefix: Namespace, query: str) -> list[Found]:
         """The items that match `query` by their own text, best first, scored within 0 to 1."""
         if self._searchable:
             tag = self._tags(prefix)[-1]
             records = _recall(self._memory, query, tags=tag, include_archived=self._fades)
-            scored = [(item, _own_score(item.record)) for item in self._items(records, prefix)]
+            scored = [(item, _own_score(item.record)) for item in self._within(records, prefix)]
         else:
             scored = self._rank_here(prefix, query)
         scored = [(item, score) for item, score in scored if score > 0 and item.document.fields]
@@ -128,7 +128,7 @@ class Shelf:
         framed = "".join(f"{len(name)}:{name}" for name in (self._memory.caller.project, *names))
         return blake2b(framed.encode(errors="surrogatepass"), digest_size=16).hexdigest()
 
-    def _items(self, records: Iterable[MemoryRecord], prefix: Namespace) -> Iterator[Found]:
+    def _within(self, records: Iterable[MemoryRecord], prefix: Namespace) -> Iterator[Found]:
         for item in filter(None, map(self._read, records)):
             if item.document.namespace[: len(prefix)] == prefix:
                 yield item
