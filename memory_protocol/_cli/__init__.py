@@ -1,7 +1,5 @@
 """The `memp` command. A command's module is imported only when that command is used."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from importlib import import_module

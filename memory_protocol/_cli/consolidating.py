@@ -37,7 +37,7 @@ _PURGED = "archived or expired record"
 def timeline(
     query: tuple[str, ...], since: datetime | None, until: datetime | None, limit: int
 ) -> None:
-    """List bursts of related events: the latest or, with QUERY, those that match it best."""
+    """List groups of events that happened together: the latest or, with QUERY, the best matches."""
     with open_memory() as memory:
         markers = memory.timeline(" ".join(query), since=since, until=until, limit=limit)
     if settings().json:
@@ -71,7 +71,7 @@ def sleep(dry_run: bool, review: bool) -> None:
     facts(
         [
             ("examined", counted(result.examined, "record")),
-            ("joined", counted(result.waypoints, "waypoint")),
+            ("joined", counted(result.waypoints, "pair")),
             ("new lessons", ", ".join(result.crystallized) or "none"),
             ("extended", ", ".join(result.extended)),
             ("archived", counted(result.archived, "record")),

@@ -1,7 +1,5 @@
 """Turns whatever goes wrong into one line on standard error and an exit status."""
 
-from __future__ import annotations
-
 import errno
 import io
 import logging

@@ -3,8 +3,6 @@
 JSON Lines, an array, pretty-printed objects and `{"records": [...]}` all read alike.
 """
 
-from __future__ import annotations
-
 import codecs
 import io
 import json
@@ -13,7 +11,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 import click
@@ -97,25 +95,15 @@ def _is_plain_utf8(file: IO[bytes]) -> bool:
 @contextmanager
 def open_json(path: str, encoding: str | None = None) -> Iterator[JsonFile]:
     """Open `path`, or standard input for `-`. A pipe is first copied to a temporary file."""
-    if path == "-":
-        if sys.stdin is None or sys.stdin.isatty():
-            raise click.UsageError("name a file, or pipe one in")
-        with _copy_of(sys.stdin.buffer) as copy:
-            yield JsonFile(copy, "standard input", encoding)
-        return
-    with open(path, "rb") as file:
-        if file.seekable():
-            yield JsonFile(file, path, encoding)
-        else:
-            with _copy_of(file) as copy:
-                yield JsonFile(copy, path, encoding)
-
-
-@contextmanager
-def _copy_of(stream: IO[bytes]) -> Iterator[IO[bytes]]:
-    with tempfile.TemporaryFile() as copy:
-        shutil.copyfileobj(stream, copy)
-        yield copy
+    if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
+        raise click.UsageError("name a file, or pipe one in")
+    with ExitStack() as opened:
+        file: IO[bytes]
+        file = sys.stdin.buffer if path == "-" else opened.enter_context(open(path, "rb"))
+        if path == "-" or not file.seekable():
+            shutil.copyfileobj(file, copy := opened.enter_context(tempfile.TemporaryFile()))
+            file = copy
+        yield JsonFile(file, "standard input" if path == "-" else path, encoding)
 
 
 class _Scanner:
@@ -142,9 +130,7 @@ class _Scanner:
             else:
                 line, value = self._value()
                 inner = value.get(wrapper) if isinstance(value, dict) else None
-                is_wrapper = isinstance(inner, list) and value.keys().isdisjoint(
-                    ("content", "text")
-                )
+                is_wrapper = isinstance(inner, list) and not value.keys() & {"content", "text"}
                 yield from ((line, item) for item in (value[wrapper] if is_wrapper else [value]))
 
     def _array(self) -> Iterator[tuple[int, Any]]:

@@ -1,7 +1,5 @@
 """Opens the store that the shared options name."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

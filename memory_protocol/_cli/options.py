@@ -1,9 +1,7 @@
 """The options that every command takes, and the kinds of value that several take."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -58,6 +56,18 @@ def moment(value: str) -> datetime:
 
 def one_of(vocabulary: Iterable[str]) -> click.Choice[str]:
     return click.Choice([str(word) for word in vocabulary], case_sensitive=False)
+
+
+def metadata_option(help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """`--meta KEY=VALUE`, any number of times. It gives None when absent; `--meta ''` is empty."""
+    details: dict[str, Any] = {"type": as_typed, "multiple": True, "callback": _pairs}
+    return click.option("--meta", "metadata", metavar="KEY=VALUE", help=help, **details)
+
+
+def _pairs(ctx: object, param: object, given: tuple[str, ...]) -> dict[str, str] | None:
+    if any(pair and "=" not in pair for pair in given):
+        raise click.BadParameter("write it as KEY=VALUE")
+    return dict(pair.split("=", 1) for pair in given if pair) if given else None
 
 
 budget_option = click.option(

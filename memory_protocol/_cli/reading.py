@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from memory_protocol._cli.display import Column, facts, styled, table
-from memory_protocol._cli.metadata import metadata_option
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import (
     as_typed,
     budget_option,
+    metadata_option,
     moment,
     one_of,
     settings,
@@ -31,7 +31,6 @@ from memory_protocol._cli.output import (
 )
 from memory_protocol._cli.status import why_empty
 from memory_protocol.model import (
-    Link,
     MemoryRecord,
     MemoryScope,
     MemoryType,
@@ -259,11 +258,7 @@ def links(id: str, dangling: bool) -> None:
         if settings().json:
             return stream_json("links", found)
         columns = [Column("from", style="cyan"), Column("to"), Column("as", optional=True)]
-        rows = ((link.source, _destination(link), f"[[{link.name}]]") for link in found)
+        rows = ((k.source, k.target or f"{k.name} (dangling)", f"[[{k.name}]]") for k in found)
         if not table(columns, rows):
             note("No dangling links." if dangling else "No links.")
     return None
-
-
-def _destination(link: Link) -> str:
-    return link.target or f"{link.name} (dangling)"

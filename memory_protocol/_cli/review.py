@@ -1,12 +1,23 @@
 """`approve`, `reject`, `changes`, `undo` and `history`."""
 
+import shlex
+import sys
+
 import click
 
 from memory_protocol._cli.display import Column, styled, table
+from memory_protocol._cli.final_writes import final_write_since, note_final_write
 from memory_protocol._cli.opening import open_memory
 from memory_protocol._cli.options import as_typed, settings
-from memory_protocol._cli.output import local_time, note, print_json, report
-from memory_protocol.model import DeleteResult, ListChangesResult, ListVersionsResult
+from memory_protocol._cli.output import agrees, local_time, note, print_json, report
+from memory_protocol._client.memory import Memory
+from memory_protocol.model import (
+    Change,
+    ChangeAction,
+    DeleteResult,
+    ListChangesResult,
+    ListVersionsResult,
+)
 
 
 @click.command()
@@ -22,9 +33,10 @@ def approve(id: str, expect: str) -> None:
 @click.command()
 @click.argument("id", type=as_typed)
 def reject(id: str) -> None:
-    """Discard a pending record or revision. Text that was approved earlier stays."""
+    """Discard a pending record or revision, for good. Text that was approved earlier stays."""
     with open_memory(id) as memory:
         memory.reject(id)
+        note_final_write(memory, "reject")
     report(DeleteResult(), f"Rejected {id}.")
 
 
@@ -55,13 +67,37 @@ def changes(id: str, limit: int) -> None:
 def undo(id: str) -> None:
     """Take back the latest update, delete, approval or adjustment, or an agent's latest write.
 
-    Run it again to go further back. `memp record` and `memp reject` are not among the changes.
-    ID picks a record's latest change, or one change from `memp changes`. An undo is listed there
-    too, and can be taken back in turn.
+    Run it again to go further back. ID picks a record's latest change, or one change from
+    `memp changes`. An undo is listed there too, and can be taken back in turn.
+
+    `record`, `import`, `reject` and `--erase` are not among the changes. If one of them came
+    last, it says so, and on a terminal asks before it takes back something earlier.
     """
     with open_memory() as memory:
+        warning = "" if id else _confirm_passing_over(memory)
         change = memory.undo(id)
-    report(change, f"Undid the {change.action} of {change.record_id} from {local_time(change.at)}.")
+        report(change, f"Undid {_described(change)}.")
+        if warning:
+            redo = shlex.quote(memory.changes(change.record_id, limit=1)[0].id)
+            note(f"{warning} If you meant only that, `memp undo {redo}` reverses this undo.")
+
+
+def _confirm_passing_over(memory: Memory) -> str:
+    """A warning if the latest write is not the one that would be undone, unless the user agrees."""
+    change = next((c for c in memory.changes() if c.action != ChangeAction.UNDO), None)
+    if not (change and (command := final_write_since(memory, change.at))):
+        return ""
+    instead = ": `memp delete ID` removes a record" if command in ("record", "import") else ""
+    warning = f"`memp {command}` came later, and undo does not cover it{instead}."
+    if not (sys.stdin and sys.stdin.isatty()):
+        return warning
+    if not agrees(f"{warning} Undo {_described(change)} anyway? [y/N]"):
+        raise click.ClickException("nothing was undone")
+    return ""
+
+
+def _described(change: Change) -> str:
+    return f"the {change.action} of {change.record_id} from {local_time(change.at)}"
 
 
 @click.command()

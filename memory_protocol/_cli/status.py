@@ -33,7 +33,7 @@ def status() -> None:
     facts(
         [
             ("provider", result.provider),
-            *((_place_label(place.role), place.location) for place in result.places),
+            *(("stored in" if p.role == "records" else p.role, p.location) for p in result.places),
             *caller.items(),
             ("records", f"{result.records:,}"),
             ("by type", _tally(result.by_type)),
@@ -47,10 +47,6 @@ def status() -> None:
         ]
     )
     return None
-
-
-def _place_label(role: str) -> str:
-    return "stored in" if role == "records" else role
 
 
 def _tally(counts: tuple[Count, ...]) -> str:
@@ -69,7 +65,7 @@ def why_empty(memory: Memory) -> str:
         return f"No records {none}, but {elsewhere}."
     if result.records:
         return "No records match."
-    return "No records yet: `memp record TEXT --type project` adds one."
+    return "No records yet: `memp record TEXT --type project` adds one; --store FOLDER opens yours."
 
 
 def _hidden(count: int, projects: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -11,6 +11,7 @@ import click
 
 from memory_protocol._cli import importers
 from memory_protocol._cli.display import progress
+from memory_protocol._cli.final_writes import note_final_write
 from memory_protocol._cli.importers.haul import Haul
 from memory_protocol._cli.json_input import JsonFile, encoding_option, open_json
 from memory_protocol._cli.opening import mention_users, open_memory
@@ -24,6 +25,7 @@ from memory_protocol.rules._visibility import owner_for
 
 FORMAT = "memory-protocol-export"
 VERSION = 1
+_FOR_MARKDOWN = "; Markdown notes need no import: open the file or its folder with --store"
 
 
 @click.command()
@@ -66,7 +68,7 @@ def import_(file: str, encoding: str | None, review: bool, dry_run: bool) -> Non
             _import_haul(memory, notes, dry_run)
         return
     with open_json(file, encoding) as source, open_memory(create=True, review=review) as memory:
-        with _before_storing():
+        with _before_storing(_FOR_MARKDOWN if file.lower().endswith(".md") else ""):
             haul = importers.from_file(source)
         if haul:
             _import_haul(memory, haul, dry_run)
@@ -88,7 +90,7 @@ def _import_records(memory: Memory, items: "_Items", dry_run: bool) -> None:
                 f"{error}; the import stopped by line {items.line} of {items.source.name}, "
                 "and running it again skips what was stored"
             ) from None
-    _report([result], "", {})
+    _report(memory, [result], "", {})
 
 
 def _import_haul(memory: Memory, haul: Haul, dry_run: bool) -> None:
@@ -112,15 +114,19 @@ def _import_haul(memory: Memory, haul: Haul, dry_run: bool) -> None:
         for user, items in haul.by_user.items():
             results.append(theirs.get(user, memory).load(items))
             advance(done := done + len(items), total)
-    _report(results, origin, facts)
+    _report(memory, results, origin, facts)
 
 
-def _report(results: list[ImportResult], origin: str, facts: dict[str, list[str]]) -> None:
+def _report(
+    memory: Memory, results: list[ImportResult], origin: str, facts: dict[str, Any]
+) -> None:
     result = ImportResult(
         imported=sum(result.imported for result in results),
         skipped=sum(result.skipped for result in results),
         conflicts=tuple(id for result in results for id in result.conflicts),
     )
+    if result.imported:
+        note_final_write(memory, "import")
     skipped = f"; skipped {result.skipped:,} already there" if result.skipped else ""
     report(
         to_json(result) | facts, f"Imported {counted(result.imported, 'record')}{origin}{skipped}."
@@ -133,11 +139,11 @@ def _report(results: list[ImportResult], origin: str, facts: dict[str, list[str]
 
 
 @contextmanager
-def _before_storing() -> Iterator[None]:
+def _before_storing(hint: str = "") -> Iterator[None]:
     try:
         yield
     except InvalidArgument as error:
-        raise InvalidArgument(f"{error} (nothing was imported)") from None
+        raise InvalidArgument(f"{error} (nothing was imported){hint}") from None
 
 
 class _Items:

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from memory_protocol._cli.metadata import metadata_option
+from memory_protocol._cli.final_writes import note_final_write
 from memory_protocol._cli.opening import open_memory
-from memory_protocol._cli.options import as_typed, moment, one_of
+from memory_protocol._cli.options import as_typed, metadata_option, moment, one_of
 from memory_protocol._cli.output import note, report
 from memory_protocol._client.editing import edit
 from memory_protocol._client.memory import Memory
@@ -87,6 +87,7 @@ def record(text: str | None, review: bool, **fields: Any) -> None:
     with open_memory(fields["supersedes"], create=True, review=review) as memory:
         similar = _similar(memory, content, fields)
         result = memory.record(content, **fields)
+        note_final_write(memory, "record")
     if older := tuple(record.id for record in similar.may_supersede):
         result = replace(result, may_supersede=older)
     for twin in similar.duplicates:
@@ -160,6 +161,8 @@ def update(
             result = change(id, content, expected_version=expect, **fields)
         except Conflict as error:
             raise Conflict(f"{error} (`memp get {id}` shows its text and version)") from None
+        if erase:
+            note_final_write(memory, "update --erase")
     _report_write(result)
 
 
@@ -170,6 +173,8 @@ def delete(id: str, erase: bool) -> None:
     """Delete a record. `memp undo` brings it back."""
     with open_memory(id, undoable=not erase) as memory:
         memory.delete(id)
+        if erase:
+            note_final_write(memory, "delete --erase")
     report(DeleteResult(), f"{'Erased' if erase else 'Deleted'} {id}.")
 
 

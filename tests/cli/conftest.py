@@ -39,7 +39,12 @@ class Memp:
 
 
 @pytest.fixture
-def memp(tmp_path, monkeypatch):
+def memp(tmp_path, tmp_path_factory, monkeypatch):
+    # `status` reads the agents' settings and `install` writes them, so they must not be the user's.
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", home := str(tmp_path_factory.mktemp("user")))
+    monkeypatch.setenv("USERPROFILE", home)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MEMP_STORE", f"sqlite:{tmp_path / 'store.db'}")
     monkeypatch.setenv("MEMP_PROJECT", "shop")

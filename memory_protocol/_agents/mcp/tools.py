@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from memory_protocol._agents.mcp import arguments, reading, writing
-from memory_protocol._agents.mcp.door import Door
+from memory_protocol._agents.mcp.call import Call
 from memory_protocol._client.memory import Memory
 from memory_protocol._protocol.operations import lacking
 from memory_protocol._protocol.provider import MemoryProvider
@@ -19,7 +19,7 @@ from memory_protocol.model import Caller, Extension
 
 
 class Tool(NamedTuple):
-    run: Callable[[Door, Any], str]
+    run: Callable[[Call, Any], str]
     arguments: type[arguments.Arguments]
     writes: bool = False
     can_wait_for_review: bool = True
@@ -95,7 +95,7 @@ class Toolbox:
         tool = TOOLS[name]
         asked = _validated(tool, given)
         with _WRITING[hash(memory.namespace) % len(_WRITING)] if tool.writes else nullcontext():
-            return tool.run(Door(memory, extensions, self.read_only, self.review), asked)
+            return tool.run(Call(memory, extensions, self.read_only, self.review), asked)
 
     def _refusal(self, name: str, extensions: Collection[Extension]) -> MemoryProtocolError | None:
         if not (tool := TOOLS.get(name)):

@@ -42,11 +42,8 @@ def summary(written: str) -> str:
 
 
 def _said(row: Row) -> Iterator[Said]:
-    message, attachment, at = (
-        talk.row(row, "message"),
-        talk.row(row, "attachment"),
-        row.get("timestamp"),
-    )
+    message, attachment = talk.row(row, "message"), talk.row(row, "attachment")
+    at = row.get("timestamp")
     text = "\n".join(talk.texts_in(message.get("content")))
     blocks = {talk.text(block, "type") for block in talk.rows(message.get("content"))}
     if row.get("isCompactSummary"):

@@ -52,6 +52,7 @@ def _note(path: Path, name: str, haul: Haul) -> None:
     tags = (tag.strip(" #") for item in list_at(header, "tags") for tag in as_text(item).split(","))
     created = _date(header, "created", "created_at", "date") or _date({"": path.stem}, "")
     updated = _date(header, "modified", "updated", "updated_at")
+    saved = datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat()
     title, permalink = (as_text(header.pop(key, "")) for key in ("title", "permalink"))
     type = header.pop("type") if header.get("type") in (*MemoryType, "note") else "note"
     summary = as_text(header.pop("description", ""))
@@ -68,9 +69,7 @@ def _note(path: Path, name: str, haul: Haul) -> None:
         content=body.strip("\n").rstrip() or title or path.stem,
         tags=list(filter(None, tags)),
         created_at=created,
-        updated_at=updated
-        or created
-        or datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(),
+        updated_at=updated or created or saved,
         date_estimated=not (created or updated),
     )
 

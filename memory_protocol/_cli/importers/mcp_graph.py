@@ -21,20 +21,16 @@ def recognises(first: dict[str, Any]) -> bool:
 def read(values: Iterable[tuple[int, Any]], haul: Haul) -> None:
     for line, value in values:
         with haul.at(f"line {line}"):
-            is_whole = isinstance(value, dict) and "entities" in value
-            items = (
-                list_at(value, "entities") + list_at(value, "relations") if is_whole else [value]
-            )
+            whole = isinstance(value, dict) and "entities" in value
+            items = list_at(value, "entities") + list_at(value, "relations") if whole else [value]
             for item in items:
-                (_relation if isinstance(item, dict) and _is_relation(item) else _entity)(
-                    item, haul
-                )
+                (_relation if _is_relation(item) else _entity)(item, haul)
                 for key in item.keys() - _KNOWN:
                     haul.leave(f"the field {key!r:.60}")
 
 
-def _is_relation(item: dict[str, Any]) -> bool:
-    return item.get("type") == "relation" or "relationType" in item
+def _is_relation(item: Any) -> bool:
+    return isinstance(item, dict) and (item.get("type") == "relation" or "relationType" in item)
 
 
 def _entity(item: Any, haul: Haul) -> None:

@@ -11,7 +11,7 @@ from memory_protocol.rules import slugify
 
 
 @dataclass(frozen=True)
-class Door:
+class Call:
     memory: Memory
     extensions: frozenset[Extension]
     read_only: bool
