@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from operator import attrgetter
 
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.store._async import AsyncStore
@@ -65,15 +65,12 @@ def _refuse_missing_scheme(url: str, *, is_path: bool) -> None:
 def _load(reference: str) -> Callable[..., object]:
     module, _, attributes = reference.partition(":")
     try:
-        found: Any = import_module(module)
-        for attribute in attributes.split("."):
-            found = getattr(found, attribute)
+        found: Callable[..., object] = attrgetter(attributes)(import_module(module))
     except (ModuleNotFoundError, AttributeError) as error:
-        hint = "is it installed, or on PYTHONPATH?"
+        hint = f"nor is {module!r} a registered scheme: is it installed, or on PYTHONPATH?"
         if module.endswith(".py"):
             hint = "name the module without .py"
         raise InvalidArgument(f"cannot load the store {reference!r}: {error} ({hint})") from error
     if not callable(found):
         raise InvalidArgument(f"the store {reference!r} is not a function or a class")
-    factory: Callable[..., object] = found
-    return factory
+    return found

@@ -36,6 +36,7 @@ def test_an_unknown_scheme_lists_the_known_ones_and_never_falls_back():
         ("localhost:50051", "write grpc://localhost:50051"),
         ("http://127.0.0.1:7070", "grpc://HOST:PORT"),
         ("json.py:Store", "without .py"),
+        ("dbm:notes", "nor is 'dbm' a registered scheme"),
     ],
 )
 def test_a_url_in_the_wrong_form_is_told_the_right_one(url, advice, tmp_path, monkeypatch):
