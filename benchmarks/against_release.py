@@ -1,6 +1,6 @@
-"""The hook's cold start and a warm Recall, as ratios to an earlier commit's, in CPU time.
+"""The hook's cold start, a warm Recall, a durable Record and a load, beside an earlier commit's.
 
-Each commit writes its own store, and the two take turns.
+Each commit writes its own store, and the two take turns. The hook and the Recall are in CPU time.
 """
 
 import argparse
@@ -11,9 +11,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-from corpora import many_records
+from corpora import Row, many_records
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = (".", "providers", "conformance")
@@ -34,6 +35,17 @@ with Memory.open(sys.argv[1]) as memory:
         for prompt in prompts:
             memory.recall(prompt, token_budget=1000)
 print((time.process_time() - started) / len(prompts))
+"""
+RECORD = """
+import json, statistics, sys, time
+from memory_protocol import Memory
+times = []
+with Memory.open(sys.argv[1]) as memory:
+    for text in json.load(sys.stdin):
+        started = time.perf_counter()
+        memory.record(text, type="project")
+        times.append(time.perf_counter() - started)
+print(statistics.median(times))
 """
 
 
@@ -73,12 +85,23 @@ def recall(tree: Path, store: str, prompts: list[str], turn: int) -> float:
     return float(run(tree, ["-c", RECALL, store], prompts)[0])
 
 
+def record(tree: Path, store: str, texts: list[str], turn: int) -> float:
+    return float(run(tree, ["-c", RECORD, store], texts[turn * 200 :][:200])[0])
+
+
+def load(tree: Path, store: str, rows: list[Row], turn: int) -> float:
+    started = time.perf_counter()
+    run(tree, ["-c", LOAD, f"{store}-{turn}"], rows)
+    return time.perf_counter() - started
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public test data")
     parser.add_argument("--released", default="c613c76")
     parser.add_argument("--commit", default="HEAD")
     parser.add_argument("--records", type=int, default=10_000)
+    parser.add_argument("--loaded", type=int, default=100_000)
     arguments = parser.parse_args()
     rows = list(many_records(arguments.data, arguments.records))
     prompts = [row["content"][:120] for row in rows if len(row["content"]) > 120][:60]
@@ -90,8 +113,14 @@ def main() -> None:
         for tree in trees:
             run(tree, ["-c", LOAD, stores[tree]], rows)
         print(f"{arguments.records:,} records in SQLite{'released':>14}{'current':>10}{'ratio':>8}")
-        for measure, turns in ((hook, 41), (recall, 7)):
-            pairs = [[measure(t, stores[t], prompts, n) for t in trees] for n in range(turns)][1:]
+        texts = [f"Again, {row['content']}" for row in rows]
+        for measure, given, turns in (
+            (hook, prompts, 41),
+            (recall, prompts, 7),
+            (record, texts, 13),
+            (load, list(many_records(arguments.data, arguments.loaded)), 1),
+        ):
+            pairs = [[measure(t, stores[t], given, n) for t in trees] for n in range(turns)]
             old, new = (statistics.median(times) * 1000 for times in zip(*pairs, strict=True))
             ratio = statistics.median(new / old for old, new in pairs)
             print(f"{measure.__name__:24}{old:11.1f} ms{new:7.1f} ms{ratio:8.2f}")
