@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from enum import EnumType
 from typing import Any
 
+from memory_protocol._engine.ahead import Batch
 from memory_protocol._engine.records.transfer import checked_entry
 from memory_protocol._support.log import warn
 from memory_protocol.errors import InvalidArgument
@@ -33,7 +34,7 @@ def exported(record: MemoryRecord) -> dict[str, Any]:
     return item
 
 
-def batches(items: Iterable[Loadable]) -> Iterator[tuple[list[MemoryRecord], list[SideEntry]]]:
+def batches(items: Iterable[Loadable]) -> Iterator[Batch]:
     """Each batch fits one message. An error says which item it is about, counting from 1."""
     records: list[MemoryRecord] = []
     entries: list[SideEntry] = []
@@ -47,7 +48,7 @@ def batches(items: Iterable[Loadable]) -> Iterator[tuple[list[MemoryRecord], lis
         if (records or entries) and (
             size > room or len(records) + len(entries) == MAX_PAGE_RECORDS
         ):
-            yield records, entries
+            yield tuple(records), tuple(entries)
             records, entries, room = [], [], MAX_MESSAGE_BYTES
         room -= size
         if isinstance(parsed, SideEntry):
@@ -55,7 +56,7 @@ def batches(items: Iterable[Loadable]) -> Iterator[tuple[list[MemoryRecord], lis
         else:
             records.append(parsed)
     if records or entries:
-        yield records, entries
+        yield tuple(records), tuple(entries)
 
 
 def _size(item: MemoryRecord | SideEntry) -> int:

@@ -12,7 +12,7 @@ from memory_protocol.model import Caller, MemoryRecord, Policy, Sector
 from memory_protocol.rules._derive import amended
 from memory_protocol.rules._ids import as_recorded, is_valid_id, second_id
 from memory_protocol.rules._salience import salience_at
-from memory_protocol.rules._tokens import TokenCounter
+from memory_protocol.rules._tokens import TokenCounter, count_tokens
 from memory_protocol.rules._visibility import audiences_of
 from memory_protocol.store._codec import decode_record, encode_record
 from memory_protocol.store._entry import RECORD, Card, Entry, Selection
@@ -60,14 +60,23 @@ class Workspace:
 
     def at(self, now: datetime, store: Store) -> Workspace:
         """The same caller and settings at another instant, over what was stored then."""
-        other = object.__new__(Workspace)
-        vars(other).update(vars(self), store=store, now=now.astimezone(UTC), local_now=now)
-        return other
+        return self._but(store=store, now=now.astimezone(UTC), local_now=now)
 
     def seen_by(self, caller: Caller | None) -> Workspace:
         """The same store at the same instant, as another caller sees it."""
-        other = object.__new__(Workspace)
-        vars(other).update(vars(self), caller=caller, audiences=caller and audiences_of(caller))
+        return self._but(caller=caller, audiences=caller and audiences_of(caller))
+
+    def portable(self) -> Workspace | None:
+        """A copy with no store, that another process can make entries with. A host's own
+        embedder or token counter cannot be sent there, nor need its time zone be importable.
+        """
+        if self.options.embeddings or self.options.count_tokens is not count_tokens:
+            return None
+        options = self.options._replace(summarizer=None)
+        return self._but(store=None, options=options, local_now=self.now)
+
+    def _but(self, **changes: object) -> Workspace:
+        vars(other := object.__new__(Workspace)).update(vars(self), **changes)
         return other
 
     @property

@@ -18,7 +18,7 @@ from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord, MemoryScope, RecordStatus
 from memory_protocol.rules._salience import seen_at
 from memory_protocol.store._codec import decode_record
-from memory_protocol.store._entry import Entry
+from memory_protocol.store._entry import RECORD, Entry
 
 
 def commit(
@@ -43,6 +43,8 @@ def commit(
         moves: Other records whose successor changes then.
     """
     store = workspace.store
+    if undoable and after and not old and store.get(workspace.namespace, RECORD, after.id):
+        return False  # Before its change is written for nothing.
     after = seen_at(after, workspace.now) if after and not undoing else after
     if undoing:
         moves = [(id, new, former) for id, former, new in undoing.kept.moves or ()]
