@@ -9,15 +9,14 @@ from functools import partial
 from memory_protocol import model
 from memory_protocol._engine.cognition.journal import claims
 from memory_protocol._engine.cognition.lessons import (
-    group,
     is_sleeps,
     new_lesson,
     position,
     rewritten,
 )
-from memory_protocol._engine.cognition.likeness import sources_of
-from memory_protocol._engine.cognition.past import Past
-from memory_protocol._engine.cognition.survey import LESSON_PREFIX, Lessons, survey
+from memory_protocol._engine.cognition.likeness import group, sources_of
+from memory_protocol._engine.cognition.planning import LESSON_PREFIX, Lessons, plan
+from memory_protocol._engine.cognition.survey import Survey
 from memory_protocol._engine.records import wording
 from memory_protocol._engine.records.committing import commit
 from memory_protocol._engine.records.naming import insert_named
@@ -86,7 +85,8 @@ def crystallize(workspace: Workspace, request: model.CrystallizeRequest) -> mode
 def _clusters(workspace: Workspace) -> Iterator[model.Cluster]:
     """Lessons that are still only quotations, and those that the next step of sleep would make."""
     deadline = time.monotonic() + _SURVEY_SECONDS
-    planned = survey(workspace, Past(), Lessons(), None, 0, deadline).tasks
+    matched = Survey().next(workspace, None, 0, deadline).answer()
+    planned = plan(workspace, Lessons(), matched.episodes) if matched else []
     groups = {task.lesson: list(task.episodes) for task in planned if task.is_new}
     unwritten = set(groups)
     joining = {task.lesson: task.episodes for task in planned}

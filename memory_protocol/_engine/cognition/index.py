@@ -3,65 +3,54 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable
 from itertools import islice
-from math import prod
+from sys import intern
 
-from memory_protocol._engine.cognition.likeness import Trace
-from memory_protocol._engine.cognition.subjects import TROUBLE
+from memory_protocol._engine.cognition.likeness import Frequencies, Trace
 from memory_protocol.store._matches import cosines
 
 _PROBED = 128
 """Of a subject's holders, the latest so many are looked at."""
 _PROBES_A_RECORD = 1500
-_UNSEEN_RECORDS = 200
-"""Counted with a group's own, or every word of a small group would seem common."""
-_TROUBLE_SHARE = 0.2
 _PIVOTS = 512
 _CELLS_READ = 4
 _READ_OF_A_CELL = 512
 
 
 class Index:
-    """The records of one group that sleep has seen."""
+    """The records of one group that sleep has seen, numbered as they came."""
 
     def __init__(self) -> None:
-        self._traces: list[Trace] = []
-        self._keys: set[str] = set()
+        self.keys: set[str] = set()
+        self._traces: dict[int, Trace] = {}
+        self._earliest = 0
         # A dict keeps order as a list does, and finds a member as a set does.
         self._holders: defaultdict[str, dict[int, None]] = defaultdict(dict)
         self._vectors = _Cells()
-        self._population = 0
-        self._frequencies: dict[str, int] = {}
-
-    def __len__(self) -> int:
-        return len(self._traces)
 
     def add(self, trace: Trace) -> None:
-        if trace.key in self._keys:
-            return
-        number = len(self._traces)
-        self._traces.append(trace)
-        self._keys.add(trace.key)
+        number = self._earliest + len(self._traces)
+        self._traces[number] = trace._replace(subjects=tuple(map(intern, trace.subjects)))
+        self.keys.add(trace.key)
         for subject in trace.subjects:
             self._holders[subject][number] = None
         if trace.vector:
             self._vectors.add(number, trace.vector)
 
-    def note_counts(self, population: int, frequencies: Mapping[str, int]) -> None:
-        """The store's own counts, for an index that holds only what its searches found."""
-        self._population = population
-        self._frequencies.update(frequencies)
+    def forget_earliest(self) -> None:
+        trace = self._traces.pop(number := self._earliest)
+        self._earliest += 1
+        self.keys.remove(trace.key)
+        for subject in trace.subjects:
+            del self._holders[subject][number]
+            if not self._holders[subject]:
+                del self._holders[subject]
+        if trace.vector:
+            self._vectors.remove(number)
 
-    def expected(self, subjects: frozenset[str]) -> float:
-        records = max(self._population, len(self._traces))
-        return records * prod(
-            _TROUBLE_SHARE
-            if subject == TROUBLE
-            else (self._frequencies.get(subject) or len(self._holders.get(subject, ())))
-            / (records + _UNSEEN_RECORDS)
-            for subject in sorted(subjects)
-        )
+    def frequencies(self, subjects: Iterable[str]) -> Frequencies:
+        return Frequencies(len(self.keys), {s: len(self._holders.get(s, ())) for s in subjects})
 
     def candidates(self, trace: Trace, count: int) -> list[Trace]:
         numbers = self._by_subjects(trace.subjects, count)
@@ -92,23 +81,27 @@ class _Cells:
 
     def __init__(self) -> None:
         self._pivots = bytearray()
-        self._cells: list[tuple[list[int], bytearray]] = []
+        self._cells: list[dict[int, bytes]] = []
+        self._cell_of: dict[int, dict[int, bytes]] = {}
 
     def add(self, number: int, vector: bytes) -> None:
         if len(self._cells) < _PIVOTS:
             self._pivots += vector
-            self._cells.append(([number], bytearray(vector)))
-            return
-        numbers, vectors = self._cells[int(cosines(vector, self._pivots).argmax())]
-        numbers.append(number)
-        vectors += vector
+            self._cells.append(cell := dict[int, bytes]())
+        else:
+            cell = self._cells[int(cosines(vector, self._pivots).argmax())]
+        cell[number], self._cell_of[number] = vector, cell
+
+    def remove(self, number: int) -> None:
+        del self._cell_of.pop(number)[number]
 
     def nearest(self, vector: bytes, count: int) -> list[int]:
         read = _CELLS_READ if len(self._cells) == _PIVOTS else count
-        cells = [self._cells[row] for row in _nearest_rows(vector, self._pivots, read)]
-        numbers = [n for members, _ in cells for n in members[-_READ_OF_A_CELL:]]
-        matrix = b"".join(vectors[-_READ_OF_A_CELL * len(vector) :] for _, vectors in cells)
-        return [numbers[row] for row in _nearest_rows(vector, matrix, count)]
+        near: dict[int, bytes] = {}
+        for row in _nearest_rows(vector, self._pivots, read):
+            near.update(islice(reversed(self._cells[row].items()), _READ_OF_A_CELL))
+        numbers = list(near)
+        return [numbers[row] for row in _nearest_rows(vector, b"".join(near.values()), count)]
 
 
 def _nearest_rows(vector: bytes, matrix: bytes | bytearray, count: int) -> list[int]:

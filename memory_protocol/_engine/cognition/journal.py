@@ -41,19 +41,19 @@ class Journal:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._entry = workspace.store.get(workspace.namespace, SLEEP, _JOURNAL)
-        self.tasks = _tasks_in(self._entry.body) if self._entry else []
+        self.tasks, self.batch = _plan_in(self._entry.body if self._entry else "")
+        """`batch` is a digest of the records that were last planned for."""
 
-    def save(self, tasks: Sequence[Task]) -> bool:
+    def save(self, tasks: Sequence[Task], batch: str = "") -> bool:
         """Replace the tasks, unless another sleep has done so since they were read."""
         # The nonce keeps a journal that was filled and emptied from passing for untouched.
-        body = json.dumps({"format": _FORMAT, "nonce": os.urandom(8).hex(), "tasks": tasks})
-        store, entry = (
-            self._workspace.store,
-            Entry.of(self._workspace.namespace, SLEEP, _JOURNAL, body),
-        )
+        nonce, batch = os.urandom(8).hex(), batch or self.batch
+        body = json.dumps({"format": _FORMAT, "nonce": nonce, "tasks": tasks, "batch": batch})
+        store = self._workspace.store
+        entry = Entry.of(self._workspace.namespace, SLEEP, _JOURNAL, body)
         if not (store.replace(entry, self._entry.version) if self._entry else store.insert(entry)):
             return False
-        self._entry, self.tasks = entry, list(tasks)
+        self._entry, self.tasks, self.batch = entry, list(tasks), batch
         return True
 
 
@@ -62,10 +62,6 @@ def claims_on(workspace: Workspace, episodes: Iterable[tuple[float, str]]) -> di
     ids = {_claim_key(created, id): id for created, id in episodes}
     entries = workspace.store.scan(Selection(workspace.namespace, SLEEP, keys=tuple(ids)))
     return {ids[entry.key]: _GONE + entry.body.strip('"')[:16] for entry in entries}
-
-
-def claim(workspace: Workspace, lessons: Mapping[tuple[float, str], str]) -> None:
-    workspace.store.insert_many(claims(workspace, lessons))
 
 
 def claims(workspace: Workspace, lessons: Mapping[tuple[float, str], str]) -> list[Entry]:
@@ -90,13 +86,13 @@ def _claim_key(created: float, id: str) -> str:
     return f"claim/{digest(id, f'{created:.3f}')}"
 
 
-def _tasks_in(body: str) -> list[Task]:
+def _plan_in(body: str) -> tuple[list[Task], str]:
     try:
         values = json.loads(body)
         return [
             Task(lesson, tuple(filter(is_valid_id, episodes)), is_new is True, review is not False)
             for lesson, episodes, is_new, review in values["tasks"]
             if values["format"] == _FORMAT and (is_gone(lesson) or is_valid_id(lesson))
-        ]
+        ], str(values.get("batch", ""))
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        return []
+        return [], ""

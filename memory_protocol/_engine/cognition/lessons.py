@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from memory_protocol._engine.cognition.journal import Task, claim, claims_on, is_gone
-from memory_protocol._engine.cognition.likeness import Group
+from memory_protocol._engine.cognition.journal import Task, claims, claims_on, is_gone
+from memory_protocol._engine.cognition.likeness import group
 from memory_protocol._engine.records import wording
 from memory_protocol._engine.records.changes import fingerprint
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord, Provenance, RecordStatus, Revision, Sector
 from memory_protocol.rules._derive import amended, complete, text_of
 from memory_protocol.rules._limits import MAX_SOURCES
-from memory_protocol.rules._visibility import audience
 from memory_protocol.store._codec import decode_record
 from memory_protocol.store._entry import Entry, Selection
 
@@ -57,7 +56,8 @@ def carry_out(
         lost = {id for id, was_stored in zip(new + old, stored, strict=True) if not was_stored}
         crystallized += (id for id in new if id not in lost)
         extended += (id for id in old if id not in lost)
-        claim(workspace, {position(e): id for id in members if id not in lost for e in members[id]})
+        placed = {position(e): id for id in members if id not in lost for e in members[id]}
+        store.insert_many(claims(workspace, placed))
         # A lesson that changed meanwhile is read again. A new id is contested only once.
         tasks = [task._replace(is_new=False) for task in tasks if task.lesson in lost]
     return crystallized, extended
@@ -104,10 +104,6 @@ def is_sleeps(lesson: MemoryRecord) -> bool:
         and not (lesson.archived or lesson.superseded_by)
         and wording.how_written(lesson)
     )
-
-
-def group(record: MemoryRecord) -> Group:
-    return audience(record.scope, record.owner), record.type
 
 
 def position(record: MemoryRecord) -> tuple[float, str]:

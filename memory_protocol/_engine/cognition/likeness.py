@@ -5,13 +5,14 @@ benchmarks/likeness.py sets the figures for words beside what MiniLM makes of th
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
-from math import comb, exp, lgamma, log, sqrt
+from math import comb, exp, lgamma, log, prod, sqrt
 from typing import NamedTuple
 
 from memory_protocol._engine.cognition.subjects import TROUBLE, subjects_of
-from memory_protocol.model import Policy, Sector
+from memory_protocol.model import MemoryRecord, Policy, Sector
+from memory_protocol.rules._visibility import audience
 from memory_protocol.store._card import IN_REVIEW, SOURCE
 from memory_protocol.store._entry import Card, State
 from memory_protocol.store._matches import cosines
@@ -27,11 +28,27 @@ _MUCH_OF_IT = 0.35
 _SOME_OF_IT = 0.16
 _TROUBLE_BONUS = 0.6
 _CHANCE = 0.05
+_UNSEEN_RECORDS = 200
+"""Counted with a group's own, or every word of a small group would seem common."""
+_TROUBLE_SHARE = 0.2
 
 Group = tuple[str, str]
 """An audience and a type. Nothing that sleep does crosses one."""
-Expected = Callable[[frozenset[str]], float]
-"""How many records of a group would hold all these subjects by chance."""
+
+
+class Frequencies(NamedTuple):
+    """How many records a group has, and how many of them hold each subject."""
+
+    records: int
+    holders: Mapping[str, int]
+
+    def expected(self, subjects: frozenset[str]) -> float:
+        """How many would hold all these subjects by chance."""
+        records = self.records + _UNSEEN_RECORDS
+        return self.records * prod(
+            _TROUBLE_SHARE if subject == TROUBLE else self.holders[subject] / records
+            for subject in sorted(subjects)
+        )
 
 
 class Trace(NamedTuple):
@@ -44,13 +61,18 @@ class Trace(NamedTuple):
     is_episode: bool
     is_current: bool
     """Not archived, superseded or in review. Other episodes only lead to their lessons."""
+    is_lesson: bool
 
     @classmethod
     def of(cls, card: Card, vector: bytes = b"") -> Trace:
         is_current = card.state == State.CANONICAL and not card.successor
         is_current = is_current and IN_REVIEW not in card.labels
-        is_episode = card.sector == Sector.EPISODIC
-        return cls(card.created, card.key, subjects_of(card), vector, is_episode, is_current)
+        marks = card.sector == Sector.EPISODIC, is_current, bool(sources_of(card))
+        return cls(card.created, card.key, subjects_of(card), vector, *marks)
+
+
+def group(record: MemoryRecord) -> Group:
+    return audience(record.scope, record.owner), record.type
 
 
 def group_of(card: Card) -> Group:
@@ -70,12 +92,12 @@ def _worth(core: frozenset[str]) -> float:
 class Likeness:
     """Compares one record with others. Every bar moves with the policy's `waypoint_similarity`."""
 
-    def __init__(self, trace: Trace, policy: Policy, expected: Expected) -> None:
-        self.trace = trace
+    def __init__(self, trace: Trace, policy: Policy, frequencies: Frequencies) -> None:
+        self._vector = trace.vector
         self._subjects = frozenset(trace.subjects)
         self._distance = 1 - policy.waypoint_similarity
         self._related = 1 - _RELATED_DISTANCE * self._distance
-        self._expected = expected
+        self._expected = frequencies.expected
 
     def nearest(self, others: Sequence[Trace]) -> list[tuple[float, Trace]]:
         """Those that may be related, the nearest first, with similarities scaled as cosines."""
@@ -167,7 +189,7 @@ class Likeness:
         return [other for other in others if to_this.get(other.key, 1) >= bar]
 
     def _cosines(self, others: Sequence[Trace]) -> dict[str, float]:
-        vector = self.trace.vector
+        vector = self._vector
         if not (vector and (embedded := [o for o in others if len(o.vector) == len(vector)])):
             return {}
         found = cosines(vector, b"".join(other.vector for other in embedded)).tolist()

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from math import log2
+from threading import Timer
 from typing import NamedTuple
 
 from memory_protocol import model
@@ -14,8 +15,9 @@ from memory_protocol._engine.cognition import waypoints
 from memory_protocol._engine.cognition.archiving import has_faded
 from memory_protocol._engine.cognition.journal import Journal
 from memory_protocol._engine.cognition.lessons import carry_out
-from memory_protocol._engine.cognition.past import Past, Position, position_of
-from memory_protocol._engine.cognition.survey import Lessons, survey, unexamined
+from memory_protocol._engine.cognition.past import Position, position_of
+from memory_protocol._engine.cognition.planning import Lessons, plan
+from memory_protocol._engine.cognition.survey import Survey, unexamined
 from memory_protocol._engine.records import history, misdated, receipts
 from memory_protocol._engine.records.kinds import CHANGE, RECEIPT
 from memory_protocol._engine.records.paging import page_token, position_in
@@ -23,13 +25,13 @@ from memory_protocol._engine.semantic.catch_up import embed_missing
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.errors import InvalidArgument, StoreDamaged
 from memory_protocol.model import MemoryType
-from memory_protocol.rules._derive import amended
+from memory_protocol.rules._derive import amended, digest
 from memory_protocol.store._codec import decode_record
 from memory_protocol.store._entry import Selection, State
 
 _STEP_SECONDS = 2.0
 _TASKS_AT_ONCE = 100
-_ARCHIVED_AT_ONCE = 1000
+_ARCHIVED_AT_ONCE = 250
 _EMBEDDED_AT_ONCE = 32
 _PHASES = ("date", "embed", "examine", "archive", RECEIPT, CHANGE, "end")
 
@@ -42,34 +44,59 @@ class Bookmark(NamedTuple):
     """Counted once, at the start, so that a sleep ends however fast others write."""
 
 
-class Carried(NamedTuple):
+class Carried:
     """What one step leaves in this process for the next. A real sleep only gains speed by it."""
 
-    past: Past
-    lessons: Lessons
-    """A dry run's lessons, which exist nowhere else."""
-    at: float
+    def __init__(self, backlog: int) -> None:
+        self.survey = Survey(backlog)
+        self.lessons = Lessons()
+        """A dry run's lessons, which exist nowhere else."""
+
+    def begin_again(self, backlog: int) -> None:
+        self.survey.close()
+        self.survey = Survey(backlog)
 
 
-_carried: dict[tuple[int, str, str, bool], Carried] = {}
+_Key = tuple[int, str, str, bool]
+_carried: dict[_Key, tuple[Carried, Timer]] = {}
 _MOST_CARRIED = 4
 _CARRIED_SECONDS = 300
 
 
+def _keep(key: _Key, carried: Carried) -> None:
+    for other in (*list(_carried)[: 1 - _MOST_CARRIED], key):
+        _drop(other)
+    timer = Timer(_CARRIED_SECONDS, _drop, (key,))  # Nobody says when a sleep is abandoned.
+    timer.daemon = True
+    _carried[key] = carried, timer
+    timer.start()
+
+
+def _take(key: _Key) -> Carried | None:
+    carried, timer = _carried.pop(key, (None, None))
+    if timer:
+        timer.cancel()
+    return carried
+
+
+def _drop(key: _Key) -> None:
+    if carried := _take(key):
+        carried.survey.close()
+
+
 def sleep(workspace: Workspace, request: model.SleepRequest) -> model.SleepReport:
-    def key(token: str) -> tuple[int, str, str, bool]:
+    def key(token: str) -> _Key:
         return id(workspace.store), workspace.namespace, token, request.dry_run
 
     bookmark = _bookmark(workspace, request.page_token)
-    carried = _carried.pop(key(request.page_token), None) or Carried(Past(), Lessons(), 0)
-    for age, (other, kept) in enumerate(reversed(list(_carried.items())), 1):
-        if age >= _MOST_CARRIED or time.monotonic() - kept.at > _CARRIED_SECONDS:
-            _carried.pop(other, None)
-
-    step = Step(workspace, request, bookmark, carried)
-    token = "" if step.run() else page_token(json.dumps(step.bookmark))
-    if step.bookmark.phase == "examine":
-        _carried[key(token)] = carried._replace(at=time.monotonic())
+    carried = _take(key(request.page_token)) or Carried(bookmark.remaining)
+    with ExitStack() as unless_kept:
+        unless_kept.callback(lambda: carried.survey.close())
+        step = Step(workspace, request, bookmark, carried)
+        token = "" if step.run() else page_token(json.dumps(step.bookmark))
+        if step.bookmark.phase == "examine":
+            _keep(key(token), carried)
+            unless_kept.pop_all()
     return model.SleepReport(
         examined=step.examined,
         waypoints=step.waypoints,
@@ -146,21 +173,28 @@ class Step:
         return True
 
     def _examine(self) -> bool:
-        workspace, dry_run = self.workspace, self._request.dry_run
-        lessons = self._carried.lessons if dry_run else Lessons()
+        workspace, carried, dry_run = self.workspace, self._carried, self._request.dry_run
         _, _, after, remaining = self.bookmark
-        found = survey(workspace, self._carried.past, lessons, after, remaining, self._deadline)
-        tasks = [task._replace(review=self._request.review) for task in found.tasks]
+        found = carried.survey.next(workspace, after, remaining, self._deadline)
+        if not (matched := found.answer()):
+            carried.begin_again(0)  # A worker failed, so do without.
+            return False
+        episodes, joined = matched
+        batch = digest(*(version for _, version in joined.marked))
+        episodes = [] if batch == self._journal.batch else episodes  # A killed sleep planned them.
+        planned = plan(workspace, carried.lessons if dry_run else Lessons(), episodes)
+        tasks = [task._replace(review=self._request.review) for task in planned]
         if dry_run:
             self._note(*carry_out(workspace, tasks, dry_run=True))
-        elif tasks and not self._journal.save(tasks):
-            # Another sleep planned first. Start these records again, from what it left.
-            self._carried.past.read_to = None
+        elif waypoints.have_both_ends(workspace, joined) and (
+            not tasks or self._journal.save(tasks, batch)
+        ):
+            waypoints.save(workspace, joined)
+        else:  # A record is gone, or another sleep planned first.
+            carried.begin_again(remaining)
             return False
-        else:
-            waypoints.join(workspace, found.seen)
-        self.examined += len(found.seen)
-        self.waypoints += waypoints.count_new(found.seen)
+        self.examined += len(joined.marked)
+        self.waypoints += len(joined.added)
         remaining = max(0, remaining - found.passed) if found.end else 0
         self.bookmark = self.bookmark._replace(after=found.end, remaining=remaining)
         return not remaining
@@ -192,12 +226,12 @@ class Step:
         )
         for page in workspace.pages(light, _ARCHIVED_AT_ONCE):
             faded = [
-                (entry, amended(record, archived=True, faded=True))
+                waypoints.replacing(entry, amended(record, archived=True, faded=True))
                 for entry in page
                 if has_faded(record := decode_record(entry), workspace.now, policy)
             ]
             dry_run = self._request.dry_run
-            self.archived += len(faded) if dry_run else waypoints.save(workspace, faded)
+            self.archived += len(faded) if dry_run else sum(workspace.store.replace_many(faded))
             assert page[-1].card
             self.bookmark = self.bookmark._replace(after=position_of(page[-1].card))
             if self._is_late():

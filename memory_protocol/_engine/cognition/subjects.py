@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from functools import lru_cache
-from sys import intern
 
 from memory_protocol.rules._terms import FAMILY, index_terms
 from memory_protocol.store._card import TAG
@@ -68,4 +67,4 @@ def subjects_of(card: Card) -> tuple[str, ...]:
 def _subject(term: str) -> str:
     if term in _FILLER or term.endswith(FAMILY) or _SAYS_NOTHING.fullmatch(term):
         return ""
-    return TROUBLE if term in _TROUBLE else intern(term)
+    return TROUBLE if term in _TROUBLE else term

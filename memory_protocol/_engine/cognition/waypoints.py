@@ -1,10 +1,10 @@
 """Joins similar records in both directions, and marks the new ones as dealt with."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from memory_protocol._engine.cognition.lessons import group
-from memory_protocol._engine.cognition.survey import Seen
+from memory_protocol._engine.cognition.likeness import Group, group
 from memory_protocol._engine.workspace import Workspace
 from memory_protocol.model import MemoryRecord
 from memory_protocol.rules._derive import amended, digest
@@ -13,51 +13,62 @@ from memory_protocol.store._codec import decode_record, record_body
 from memory_protocol.store._entry import Entry, Selection, State
 
 MOST_WAYPOINTS = 8
-_WRITES_AT_ONCE = 250
-"""Few enough that another process never waits long for the store."""
+_ENDS_AT_ONCE = 1000
+
+_Arriving = Mapping[tuple[Group, str], Sequence[str]]
+"""By a record's group and id, the new records that lead to it."""
 
 
-def count_new(seen: Sequence[Seen]) -> int:
-    return sum(key not in record.waypoints for _, record, keys in seen for key in keys)
+class Joined(NamedTuple):
+    marked: list[tuple[Entry, str]]
+    """Each new record as it is to be stored, and the version that it replaces."""
+    earlier: _Arriving
+    added: list[tuple[str, str]]
+    """The two ends of each new waypoint."""
 
 
-def join(workspace: Workspace, seen: Sequence[Seen]) -> None:
+def join(seen: Sequence[tuple[Entry, MemoryRecord, Sequence[str]]]) -> Joined:
+    """`seen` gives each new record with the waypoints that it chose."""
     arriving = defaultdict(list)
-    for _, record, waypoints in seen:
-        for key in waypoints:
-            arriving[key].append(record)
-
-    def joined(record: MemoryRecord, own: Sequence[str]) -> tuple[str, ...]:
-        others = (
-            other.id for other in arriving.get(record.id, ()) if group(other) == group(record)
-        )
-        return tuple(dict.fromkeys((*own, *others)))[:MOST_WAYPOINTS]
-
-    changes = []
-    earlier = tuple(arriving.keys() - {record.id for _, record, _ in seen})
-    ends = Selection(workspace.namespace, keys=earlier, states=(State.CANONICAL,))
-    for entry in workspace.store.scan(ends):
-        record = decode_record(entry)
-        waypoints = joined(record, record.waypoints)
-        if len(waypoints) > len(record.waypoints) and not record.revision:
-            changes.append((entry, amended(record, waypoints=waypoints)))
-    # The marks come last, so that a sleep which is killed here starts these records again.
+    for _, record, own in seen:
+        for key in own:
+            arriving[group(record), key].append(record.id)
+    marked = []
     for entry, record, own in seen:
-        changes.append((entry, amended(record, waypoints=joined(record, own), consolidated=True)))
-    save(workspace, changes)
+        waypoints = _capped(own, arriving.pop((group(record), record.id), ()))
+        marked.append(replacing(entry, amended(record, waypoints=waypoints, consolidated=True)))
+    added = [(r.id, key) for _, r, own in seen for key in own if key not in r.waypoints]
+    return Joined(marked, arriving, added)
 
 
-def save(workspace: Workspace, changes: Sequence[tuple[Entry, MemoryRecord]]) -> int:
-    """Store records whose text is as it was, skipping any that changed since it was read."""
-    saved = 0
-    for start in range(0, len(changes), _WRITES_AT_ONCE):
-        some = changes[start : start + _WRITES_AT_ONCE]
-        saved += sum(workspace.store.replace_many([(_entry(*c), c[0].version) for c in some]))
-    return saved
+def have_both_ends(workspace: Workspace, joined: Joined) -> bool:
+    """An end may have been erased since it was read, and its id must not be written again."""
+    ends = tuple({end for pair in joined.added for end in pair})
+    return workspace.store.count(Selection(workspace.namespace, keys=ends)) == len(ends)
 
 
-def _entry(old: Entry, record: MemoryRecord) -> Entry:
-    """What `encode_record` would give, without reading the text's terms again."""
+def save(workspace: Workspace, joined: Joined) -> None:
+    """A record that has changed since it was read is left for the next sleep."""
+    keys = tuple(key for _, key in joined.earlier)
+    ends = Selection(workspace.namespace, keys=keys, states=(State.CANONICAL,))
+    for page in workspace.pages(ends, _ENDS_AT_ONCE):
+        changes = []
+        for entry in page:
+            record = decode_record(entry)
+            both = _capped(record.waypoints, joined.earlier.get((group(record), record.id), ()))
+            if len(both) > len(record.waypoints) and not record.revision:
+                changes.append(replacing(entry, amended(record, waypoints=both)))
+        workspace.store.replace_many(changes)
+    # The marks come last and together, so that after a kill the same batch is begun again.
+    workspace.store.replace_many(joined.marked)
+
+
+def _capped(own: Sequence[str], arriving: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*own, *arriving)))[:MOST_WAYPOINTS]
+
+
+def replacing(old: Entry, record: MemoryRecord) -> tuple[Entry, str]:
+    """For `replace_many`: a record whose text is as it was, so its terms are not read again."""
     assert old.card
     dropped = (MENTION, UNCONSOLIDATED) if record.consolidated else MENTION
     labels = (*(x for x in old.card.labels if not x.startswith(dropped)), *mentions_in(record))
@@ -67,4 +78,4 @@ def _entry(old: Entry, record: MemoryRecord) -> Entry:
         links=tuple(dict.fromkeys((*record.links, *record.waypoints))),
     )
     body = record_body(record)
-    return old._replace(version=digest(body), body=body, card=card)
+    return old._replace(version=digest(body), body=body, card=card), old.version
