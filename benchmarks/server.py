@@ -1,12 +1,13 @@
 """A server's Recalls a second, and how a small tenant fares beside a large, busy one.
 
-Each contender is a `memp serve` command on a store of its own, and they take turns. Give
-`--release` the `memp` of an earlier release to compare with it.
+Each contender is a `memp serve` command on a store of its own, and they take turns. One is the
+released commit's. All have the same clients, on the same cores.
 """
 
 import argparse
 import json
 import multiprocessing
+import os
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,8 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
 
+from against_release import HOOK as MEMP
+from against_release import PACKAGES, ROOT, checkout
 from corpora import many_questions, many_records
 
 from memory_protocol import Memory
@@ -28,26 +31,26 @@ CLIENTS = 8
 
 
 @contextmanager
-def serving(memp: list[str], options: list[str], data: Path) -> Iterator[dict[str, str]]:
-    """Each tenant's URL."""
+def serving(tree: Path, options: list[str], data: Path) -> Iterator[dict[str, str]]:
+    """Each tenant's URL, on a server that runs the source in `tree`."""
     with tempfile.TemporaryDirectory() as folder:
+        path = os.pathsep.join(str(tree / package) for package in PACKAGES)
+        environment = os.environ | {"PYTHONPATH": path, "MEMP_HOME": folder}
+        how: dict[str, Any] = {"cwd": folder, "env": environment, "text": True}
+        how |= {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        command = [sys.executable, "-P", "-c", MEMP, f"--store=sqlite:{folder}/db"]
 
         def run(*arguments: str, given: str = "") -> str:
-            done = subprocess.run(
-                [*command, *arguments], input=given, cwd=folder, capture_output=True, text=True
-            )
-            done.check_returncode()
-            return done.stdout.strip()
+            done = subprocess.run([*command, *arguments], input=given, check=True, **how)
+            return str(done.stdout.strip())
 
-        command = [*memp, f"--store=sqlite:{folder}/db", "--project=shop"]
         tokens = {}
         for tenant, size in SIZES.items():
             lines = "\n".join(map(json.dumps, many_records(data, size)))
-            run("import", "-", f"--namespace={tenant}", given=lines)
+            run("import", "-", "--project=shop", f"--namespace={tenant}", given=lines)
             tokens[tenant] = run("token", "create", "--role=read", f"--namespace={tenant}")
         serve = [*command, "serve", "--grpc=:0", "--rate-limit=0", *options]
-        pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(serve, cwd=folder, text=True, **pipes) as server:
+        with subprocess.Popen(serve, **how) as server:
             try:
                 assert server.stdout
                 url = server.stdout.readline().split()[-1]
@@ -101,17 +104,16 @@ def one_round(urls: dict[str, str], questions: list[str], seconds: float) -> dic
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--release", metavar="MEMP")
+    parser.add_argument("--released", default="c613c76")
     parser.add_argument("--workers", type=int, nargs="+", default=[1, multiprocessing.cpu_count()])
-    parser.add_argument("--seconds", type=float, default=5)
+    parser.add_argument("--seconds", type=float, default=4)
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
-    ours = [sys.executable, "-m", "memory_protocol"]
-    contenders = {f"--workers {n}": (ours, [f"--workers={n}"]) for n in given.workers}
-    if given.release:
-        contenders["release"] = [given.release], []
     questions = many_questions(given.data)
     with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        contenders = {"released": (checkout(given.released, scratch / "tree"), list[str]())}
+        contenders |= {f"--workers {n}": (ROOT, [f"--workers={n}"]) for n in given.workers}
         servers = {n: stack.enter_context(serving(*c, given.data)) for n, c in contenders.items()}
         for urls in servers.values():
             crowd(urls["large"], questions, given.seconds)
@@ -120,7 +122,11 @@ def main() -> None:
             for _ in range(given.rounds)
         ]
     for name, figures in rounds[0].items():
-        print(name, {key: round(median(r[name][key] for r in rounds), 1) for key in figures})
+        medians = {key: median(r[name][key] for r in rounds) for key in figures}
+        medians["against_released"] = median(
+            r[name]["recalls_a_second"] / r["released"]["recalls_a_second"] for r in rounds
+        )
+        print(name, {key: round(figure, 2) for key, figure in medians.items()})
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
 """`serve`."""
 
-import logging
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any
 
@@ -13,15 +11,10 @@ from memory_protocol._cli.options import settings
 from memory_protocol._cli.output import note, report
 from memory_protocol._cli.tokens import chosen_namespace, duration
 from memory_protocol._client.resolver import identity, local_path, open_provider, store_url
-from memory_protocol._server.access import (
-    Gate,
-    sleep_every,
-    stop_signal,
-    tokens_of,
-)
+from memory_protocol._server.access import Gate, sleep_every, stop_signal, tokens_of
 from memory_protocol._server.access._gate import DEFAULT_MAX_REQUEST_BYTES, DEFAULT_WORKERS
-from memory_protocol._server.access._listening import allow_many_connections
 from memory_protocol._server.access._turns import Turns
+from memory_protocol._server.process import dedicate
 from memory_protocol._server.workers import Workers
 from memory_protocol._support.address import is_loopback, split_address
 from memory_protocol._support.extras import require_extra
@@ -30,8 +23,6 @@ from memory_protocol.store._url import scheme_of
 
 _HTTP_PORT = 7070
 _SPARE_WORKERS = 2  # One for costly calls, and one for a tenant who comes while another is busy.
-# A thread that waits for the interpreter gets it after this long, and a call waits many times.
-_SWITCH_SECONDS = 0.0002
 _PEM_FILE = click.Path(exists=True, dir_okay=False)
 
 
@@ -101,97 +92,58 @@ def serve(
     with ExitStack() as stack:
         provider = stack.enter_context(open_one())
         tokens = tokens_of(provider, not no_tokens)
+        turns, elsewhere = _turns_in_one_process(url, has_tenants=bool(tokens)), None
         if workers > 1:
             turns = Turns(workers + _SPARE_WORKERS, share=workers)
-            provider = stack.enter_context(Workers(provider, open_one, turns.total))
-        else:
-            turns = Turns(DEFAULT_WORKERS, share=_share(url, has_tenants=bool(tokens)))
-            sys.setswitchinterval(_SWITCH_SECONDS)
+            elsewhere = stack.enter_context(closing(Workers(open_one, turns.total))).do
         gate = Gate(
             provider,
             tokens=tokens,
             turns=turns,
+            elsewhere=elsewhere,
             namespace=chosen_namespace(),
             max_request_bytes=max_request_bytes,
             rate_limit=rate_limit,
         )
         _check_exposure(gate, [grpc, http], encrypted=bool(tls_cert))
-        allow_many_connections()
-        if log_requests:
-            stack.enter_context(_logging_requests())
+        dedicate(log_requests=log_requests)
         stopping = stack.enter_context(stop_signal())
+        tls: Any = {"tls_cert": tls_cert, "tls_key": tls_key}
         urls = {}
         if grpc is not None:
-            urls["grpc"] = stack.enter_context(_grpc_door(gate, grpc, tls_cert, tls_key))
+            from memory_protocol.grpc import Server
+
+            urls["grpc"] = stack.enter_context(Server(gate, grpc, **tls)).url
         if http is not None:
-            urls["http"] = stack.enter_context(
-                _http_door(
-                    gate,
-                    http,
-                    review,
-                    tls_cert=tls_cert,
-                    tls_key=tls_key,
-                    project=project,
-                    behind_proxy=behind_proxy,
-                )
+            with require_extra("http"):
+                from memory_protocol._agents.mcp.http import mcp_route
+                from memory_protocol._server.http import HttpServer
+            host, port = split_address(http, _HTTP_PORT)
+            mcp = mcp_route(gate, project, review=review)
+            server = HttpServer(
+                gate, host, port, project=project, routes=[mcp], behind_proxy=behind_proxy, **tls
             )
-        _announce(urls, gate)
+            urls["http"] = stack.enter_context(server).url
+        report(urls, "\n".join(f"listening on {url}" for url in urls.values()))
+        sys.stdout.flush()
+        note("Every call needs a token." if tokens else "No token is needed.")
         if period:
             sleep_every(period, gate, stopping)
         stopping.wait()
 
 
-def _share(url: str, *, has_tenants: bool) -> int:
+def _turns_in_one_process(url: str, *, has_tenants: bool) -> Turns:
     """On this machine's disk, more calls at once only queue for the interpreter."""
     if local_path(url) or not url:
-        return 2
-    return DEFAULT_WORKERS // 4 if has_tenants else DEFAULT_WORKERS
+        return Turns(DEFAULT_WORKERS, share=2, single_file=True)
+    return Turns(DEFAULT_WORKERS, share=DEFAULT_WORKERS // 4 if has_tenants else None)
 
 
 def _check_exposure(gate: Gate, addresses: list[str | None], *, encrypted: bool) -> None:
-    """Refuse before any door opens."""
+    """Refuse before any port opens."""
     for address in addresses:
         if address and not address.startswith("unix:"):
             host, _ = split_address(address, _HTTP_PORT)
             gate.check_exposure(host)
             if not encrypted and not is_loopback(host):
                 warn(f"tokens reach {address} unencrypted: give --tls-cert, or use a TLS proxy")
-
-
-@contextmanager
-def _grpc_door(gate: Gate, address: str, cert: str | None, key: str | None) -> Iterator[str]:
-    from memory_protocol.grpc import Server
-
-    with Server(gate, address, tls_cert=cert, tls_key=key) as server:
-        yield server.url
-
-
-@contextmanager
-def _http_door(gate: Gate, address: str, review: bool, **options: Any) -> Iterator[str]:
-    with require_extra("http"):
-        from memory_protocol._agents.mcp.http import mcp_route
-        from memory_protocol._server.http import HttpServer
-
-    routes = [mcp_route(gate, options["project"], review=review)]
-    with HttpServer(gate, *split_address(address, _HTTP_PORT), routes=routes, **options) as server:
-        yield server.url
-
-
-def _announce(urls: dict[str, str], gate: Gate) -> None:
-    report(urls, "\n".join(f"listening on {url}" for url in urls.values()))
-    sys.stdout.flush()
-    note("Every call needs a token." if gate.requires_tokens else "No token is needed.")
-
-
-@contextmanager
-def _logging_requests() -> Iterator[None]:
-    logger, handler = logging.getLogger("memory_protocol.access"), logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    handler.addFilter(lambda record: record.levelno < logging.WARNING)  # The rest show already.
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(logging.NOTSET)

@@ -20,6 +20,7 @@ class Method:
     """One RPC, and the conversion of what goes in and out."""
 
     def __init__(self, service: Descriptor, name: str, request: type, result: type | None) -> None:
+        self.name = name
         self._rpc = service.methods_by_name[name.title().replace("_", "")]
         self.path = f"/{service.full_name}/{self._rpc.name}"
         self._request, self._result = request, result
@@ -53,7 +54,10 @@ class Method:
     def to_response(self, result: object) -> Any:
         if not self._result:
             return self.response_message()
-        fields = self.results.to_fields(result)
+        try:
+            fields = self.results.to_fields(result)
+        except InvalidArgument as error:
+            raise TypeError from error  # That is the provider's fault, and not the caller's.
         return self.response_message(**({self._box.name: fields} if self._box else fields))
 
     def read_response(self, data: bytes) -> Any:
@@ -63,6 +67,12 @@ class Method:
         return self.results.from_message(
             getattr(response, self._box.name) if self._box else response
         )
+
+
+def write_response(path: str, result: object) -> bytes:
+    """It names its method by path, so that another process can be asked to call it."""
+    data: bytes = BY_PATH[path].to_response(result).SerializeToString()
+    return data
 
 
 def parse(message: Any, data: bytes) -> Any:
@@ -82,6 +92,7 @@ CORE = {
     for name, operation in OPERATIONS.items()
     if not operation.extension
 }
+BY_PATH = {method.path: method for method in (*CORE.values(), *EXTENDED.values())}
 GET_CAPABILITIES = Method(CORE_SERVICE, "get_capabilities", Request, Capabilities)
 DESCRIBE = Method(CORE_SERVICE, "describe", Request, Description)
 CONFIGURE = Method(CORE_SERVICE, "configure", ConfigureRequest, None)

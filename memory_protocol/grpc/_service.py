@@ -6,7 +6,7 @@ from typing import Any
 
 import grpc
 
-from memory_protocol._protocol.operations import OPERATIONS, Operation
+from memory_protocol._protocol.operations import OPERATIONS
 from memory_protocol._server.access import Gate, internal_error
 from memory_protocol._server.access._idle import Idlers
 from memory_protocol._wire import common_pb2, service_pb2
@@ -40,14 +40,13 @@ class MemoryServices(grpc.GenericRpcHandler):
         self._gate = gate
         self._idlers = idlers
         answers: dict[str, Callable[[_Call], Any]] = {
-            method.path: partial(self._operate, OPERATIONS[name], method)
-            for name, method in (*_methods.CORE.items(), *_methods.EXTENDED.items())
+            **{path: partial(self._operate, method) for path, method in _methods.BY_PATH.items()},
+            _methods.GET_CAPABILITIES.path: self._get_capabilities,
+            _methods.DESCRIBE.path: self._describe,
+            _methods.CONFIGURE.path: self._configure,
+            _methods.DISCOVER: self._discover,
+            _methods.RENDER: self._render,
         }
-        answers[_methods.GET_CAPABILITIES.path] = self._get_capabilities
-        answers[_methods.DESCRIBE.path] = self._describe
-        answers[_methods.CONFIGURE.path] = self._configure
-        answers[_methods.DISCOVER] = self._discover
-        answers[_methods.RENDER] = self._render
         self._handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
             path: grpc.stream_unary_rpc_method_handler(partial(_handle, path, answer))
             for path, answer in answers.items()
@@ -56,18 +55,22 @@ class MemoryServices(grpc.GenericRpcHandler):
     def service(self, handler_call_details: grpc.HandlerCallDetails) -> Any:
         return self._handlers.get(handler_call_details.method)
 
-    def _operate(self, operation: Operation, method: Method, call: _Call) -> Any:
-        read = partial(self._read, method, call)
-        result = self._gate.call(operation, read, call.authorization, call.context.is_active)
-        return _response(method, result)
+    def _operate(self, method: Method, call: _Call) -> Any:
+        return self._gate.call(
+            OPERATIONS[method.name],
+            partial(self._read, method, call),
+            call.authorization,
+            partial(_methods.write_response, method.path),
+            call.context.is_active,
+        )
 
     def _configure(self, call: _Call) -> Any:
         self._gate.configure(partial(self._read, _methods.CONFIGURE, call), call.authorization)
-        return _response(_methods.CONFIGURE, None)
+        return _methods.CONFIGURE.to_response(None)
 
     def _get_capabilities(self, call: _Call) -> Any:
         capabilities = self._gate.get_capabilities(call.authorization)
-        response = _response(_methods.GET_CAPABILITIES, capabilities)
+        response = _methods.GET_CAPABILITIES.to_response(capabilities)
         response.capabilities.config_schema.SetInParent()  # A host requires one, even if empty.
         return response
 
@@ -76,7 +79,7 @@ class MemoryServices(grpc.GenericRpcHandler):
         return service_pb2.DiscoverResponse(extensions=capabilities.extensions)
 
     def _describe(self, call: _Call) -> Any:
-        response = _response(_methods.DESCRIBE, self._gate.describe(call.authorization))
+        response = _methods.DESCRIBE.to_response(self._gate.describe(call.authorization))
         response.producer.category = common_pb2.CATEGORY_MEMORY
         response.producer.protocol_version = PROTOCOL_VERSION
         return response
@@ -97,13 +100,6 @@ class MemoryServices(grpc.GenericRpcHandler):
         return method.read_request(data, **read_metadata(call.metadata))
 
 
-def _response(method: Method, result: object) -> Any:
-    try:
-        return method.to_response(result)
-    except InvalidArgument as error:
-        raise TypeError from error  # A malformed result is the provider's fault, not the caller's.
-
-
 def _handle(
     path: str,
     answer: Callable[[_Call], Any],
@@ -111,8 +107,8 @@ def _handle(
     context: grpc.ServicerContext,
 ) -> bytes:
     try:
-        response: bytes = answer(_Call(messages, context)).SerializeToString()
-        return response
+        response = answer(_Call(messages, context))
+        return response if isinstance(response, bytes) else response.SerializeToString()
     except MemoryProtocolError as error:
         set_status(context, error)
     except Exception as error:

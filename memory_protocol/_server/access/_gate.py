@@ -2,16 +2,17 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from memory_protocol import errors, model
 from memory_protocol._engine.context.offering import WithContext
-from memory_protocol._protocol.operations import Operation, Role, check_extensions
+from memory_protocol._protocol.operations import OPERATIONS, Operation, Role
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._protocol.relay import Relay
 from memory_protocol._server.access._failures import for_client, log
+from memory_protocol._server.access._job import Encode, Job
 from memory_protocol._server.access._metrics import Metrics
 from memory_protocol._server.access._rate import RateLimit
 from memory_protocol._server.access._readiness import Readiness
@@ -38,7 +39,7 @@ class Gate:
 
     With `tokens` it admits nobody without one, even when none is left. `rate_limit` is requests a
     second for each token; 0 is no limit, which is the default without tokens. `namespace` takes
-    the requests that name none and carry no token.
+    the requests that name none and carry no token. `elsewhere` does a job in another process.
     """
 
     def __init__(
@@ -51,12 +52,14 @@ class Gate:
         rate_limit: float | None = None,
         configurable: bool = False,
         turns: Turns | None = None,
+        elsewhere: Callable[[Job], Any] | None = None,
     ) -> None:
         if rate_limit is None:
             rate_limit = DEFAULT_RATE_LIMIT if tokens else 0
         self.provider = WithContext(provider)
         self.is_ready = Readiness(provider)
         self.turns = turns or Turns(DEFAULT_WORKERS)
+        self._elsewhere = elsewhere
         self._namespace = namespace
         self.max_request_bytes = max_request_bytes
         self._tokens = tokens
@@ -96,6 +99,7 @@ class Gate:
         operation: Operation,
         request: model.Request | Callable[[], model.Request],
         authorization: Credential,
+        encode: Encode | None = None,
         is_awaited: Callable[[], bool] = lambda: True,
     ) -> Any:
         """Run one operation. Pass a function to have a request read only once it is admitted."""
@@ -104,21 +108,21 @@ class Gate:
             for field in operation.traits.get("reviewed", ()):
                 if getattr(request, field):
                     _require(Role.REVIEW, token, f"{operation.name} with {field}")
-            if request.extensions_needed():
-                check_extensions(request, self.provider.get_capabilities().extensions)
-            with self.turn_for(operation, request.namespace):
-                if not is_awaited():
-                    raise errors.DeadlineExceeded("the client left before its call's turn came")
-                result = operation.on(self.provider, request)
+            result = self.do(Job(operation.name, request, bool(token), encode), is_awaited)
             if operation.role != Role.READ:
                 warn_of_secrets(request)
-            if operation.traits.get("budgeted"):
-                self._check_budget(request, result)
-            return _concealed(operation, result) if token else result
+            return result
 
-    def turn_for(self, operation: Operation, namespace: str) -> AbstractContextManager[None]:
-        costly, writes = operation.traits.get("costly", False), operation.role != Role.READ
-        return self.turns.taken(split_user(namespace)[0], costly=costly, writes=writes)
+    def do(self, job: Job, is_awaited: Callable[[], bool] = lambda: True) -> Any:
+        """Do a job in its turn, with no question of who asks."""
+        operation, (tenant, _) = OPERATIONS[job.operation], split_user(job.request.namespace)
+        costly = operation.traits.get("costly", False)
+        # Only this process has working memory, and the session of a request with no caller.
+        can_leave = not operation.traits.get("volatile") and (job.request.caller or costly)
+        with self.turns.taken(tenant, costly=costly, writes=operation.role != Role.READ):
+            if not is_awaited():
+                raise errors.DeadlineExceeded("the client left before its call's turn came")
+            return self._elsewhere(job) if self._elsewhere and can_leave else job.do(self.provider)
 
     def get_capabilities(self, authorization: Credential) -> model.Capabilities:
         with self._admitted("get_capabilities", Role.READ, authorization):
@@ -195,13 +199,6 @@ class Gate:
             )
         return request
 
-    def _check_budget(self, request: Any, result: Any) -> None:
-        budget = request.token_budget or self.provider.get_capabilities().default_token_budget
-        if (tokens := result.tokens) > budget:
-            raise errors.BudgetExceeded(
-                f"the provider recalled {tokens:,} tokens for a budget of {budget:,}"
-            )
-
     def _failed(
         self, name: str, token: Token | None, started: float, error: Exception
     ) -> MemoryProtocolError:
@@ -233,10 +230,3 @@ class Gated(Relay):
 def _require(role: Role, token: Token | None, what: str) -> None:
     if token and _RANK[token.role] < _RANK[role]:
         raise errors.PermissionDenied(f"{what} needs the {role} role; this token has {token.role}")
-
-
-def _concealed(operation: Operation, result: Any) -> Any:
-    for field, instead in operation.traits.get("concealed", {}).items():
-        if getattr(result, field):
-            result = replace(result, **{field: instead})
-    return result

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from itertools import takewhile
 
 from memory_protocol._client.memory import Memory
-from memory_protocol._protocol.operations import OPERATIONS
 from memory_protocol._server.access._failures import internal_error, log
 from memory_protocol._server.access._gate import Gate
+from memory_protocol._server.access._job import Job
 from memory_protocol.errors import MemoryProtocolError
 from memory_protocol.model import Caller, Extension, SleepRequest
 from memory_protocol.rules._users import split_user, user_namespace
@@ -55,9 +55,7 @@ def sleep_every(seconds: float, gate: Gate, stopping: threading.Event) -> None:
             with _logging_failure():
                 request = SleepRequest(namespace=namespace)
                 while not stopping.is_set():
-                    with gate.turn_for(OPERATIONS["sleep"], namespace):
-                        more = gate.provider.sleep(request).next_page_token
-                    if not more:
+                    if not (more := gate.do(Job("sleep", request)).next_page_token):
                         break
                     request = SleepRequest(namespace=namespace, page_token=more)
 

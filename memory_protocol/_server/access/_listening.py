@@ -3,8 +3,6 @@
 import os
 import socket
 import ssl
-import sys
-from contextlib import suppress
 
 from memory_protocol._support.address import join_address
 from memory_protocol.errors import FailedPrecondition, InvalidArgument
@@ -36,14 +34,3 @@ def check_certificate(cert: PathLike | None, key: PathLike | None) -> None:
         raise InvalidArgument(
             f"{cert} and {key} must be a PEM certificate and its unencrypted key ({error.strerror})"
         ) from None
-
-
-def allow_many_connections() -> None:
-    """Each is an open file, and one client could use up the usual allowance of 1,024."""
-    if sys.platform != "win32":
-        import resource
-
-        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-        with suppress(ValueError, OSError):
-            wanted = 10_240 if most == resource.RLIM_INFINITY else most  # macOS's own ceiling.
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))

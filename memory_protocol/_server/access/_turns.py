@@ -1,14 +1,16 @@
 """Whose call runs next, so that no tenant and no costly call starves the rest."""
 
+import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Event, Lock
+from threading import Lock
 from typing import NamedTuple
 
 from memory_protocol.errors import RateLimited
 
 MAX_QUEUED = 1024
+_PATIENCE_SECONDS = 0.025
 
 
 class _Lane(NamedTuple):
@@ -17,8 +19,32 @@ class _Lane(NamedTuple):
     writes: bool
 
 
-class _Ticket(Event):
-    granted = False
+class _Ticket:
+    def __init__(self) -> None:
+        self.granted = False
+        self.called = Lock()  # Far cheaper than an Event.
+        self.called.acquire()
+
+
+class _SingleFile:
+    """Calls that only compute are quicker one after another than in a fight for the interpreter.
+
+    One that takes long, as when it builds an index, is passed.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._passable_at = Lock(), 0.0
+
+    @contextmanager
+    def ahead(self) -> Iterator[None]:
+        left = self._passable_at - time.monotonic()
+        if is_first := self._lock.acquire(timeout=_PATIENCE_SECONDS if left > 0 else 0):
+            self._passable_at = time.monotonic() + _PATIENCE_SECONDS
+        try:
+            yield
+        finally:
+            if is_first:
+                self._lock.release()
 
 
 class Turns:
@@ -26,12 +52,14 @@ class Turns:
 
     A tenant runs at most `share` reads, as many writes, which may wait for a lock, and one costly
     call. Costly calls take at most a quarter of the total. A free place goes to the lane that has
-    the fewest running.
+    the fewest running. With `single_file`, cheap reads also wait briefly for each other.
     """
 
-    def __init__(self, total: int, share: int | None = None) -> None:
+    def __init__(self, total: int, share: int | None = None, *, single_file: bool = False) -> None:
         self.total = total
         self._share = share or total
+        self._file = _SingleFile()
+        self._tenants_files = [_SingleFile() for _ in range(total) if single_file]
         self._running: Counter[_Lane] = Counter()
         self._queues: dict[_Lane, deque[_Ticket]] = {}
         self._lock = Lock()
@@ -43,14 +71,21 @@ class Turns:
             self._queues.setdefault(lane, deque()).append(ticket)
             self._grant()
             self._shed()
-        ticket.wait()
+        ticket.called.acquire()
         if not ticket.granted:
             raise RateLimited(f"{MAX_QUEUED:,} calls are waiting on this server; retry shortly")
         try:
-            yield
+            if (files := self._tenants_files) and not (costly or writes):
+                # A tenant sends one at a time to the common file, so others wait for only that.
+                with files[hash(tenant) % len(files)].ahead(), self._file.ahead():
+                    yield
+            else:
+                yield
         finally:
             with self._lock:
-                self._running -= Counter([lane])
+                self._running[lane] -= 1
+                if not self._running[lane]:
+                    del self._running[lane]
                 self._grant()
 
     def _grant(self) -> None:
@@ -64,7 +99,7 @@ class Turns:
                 self._queues[lane] = queue  # Now the last, so that equal lanes alternate.
             self._running[lane] += 1
             ticket.granted = True
-            ticket.set()
+            ticket.called.release()
 
     def _has_room(self, lane: _Lane) -> bool:
         if not lane.costly:
@@ -76,6 +111,6 @@ class Turns:
         """The longest queue loses its newest call, so that only a flood is refused."""
         if sum(map(len, self._queues.values())) > MAX_QUEUED:
             lane = max(self._queues, key=lambda lane: len(self._queues[lane]))
-            self._queues[lane].pop().set()
+            self._queues[lane].pop().called.release()
             if not self._queues[lane]:
                 del self._queues[lane]

@@ -11,6 +11,7 @@ from memory_protocol._protocol.operations import OPERATIONS, Operation
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._server.http.endpoint import Endpoint, Visit
 from memory_protocol._server.http.parsing import refuse_unknown_fields, without_nulls
+from memory_protocol._server.http.responses import json_bytes
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model._taxonomy import member_of
 
@@ -30,6 +31,7 @@ def _answer(operation: Operation, visit: Visit) -> object:
         operation,
         lambda: _request(operation.request, visit.fields(), visit.project),
         visit.token,
+        json_bytes,
     )
 
 

@@ -44,12 +44,18 @@ class Failure:
     message: str
 
 
+def json_bytes(value: object) -> bytes:
+    text = json.dumps(to_json(value), ensure_ascii=False, allow_nan=False) + "\n"
+    # A file's name may hold a lone surrogate, and its backslash form is also its JSON escape.
+    return text.encode(errors="backslashreplace")
+
+
 def json_response(
     value: object, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> Response:
-    text = json.dumps(to_json(value), ensure_ascii=False, allow_nan=False) + "\n"
-    # A file's name may hold a lone surrogate, and its backslash form is also its JSON escape.
-    return Response(text.encode(errors="backslashreplace"), status, headers, "application/json")
+    """Bytes are taken to be JSON already."""
+    body = value if isinstance(value, bytes) else json_bytes(value)
+    return Response(body, status, headers, "application/json")
 
 
 def error_response(error: MemoryProtocolError) -> Response:

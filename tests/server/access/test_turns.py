@@ -1,5 +1,5 @@
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 
 import pytest
@@ -69,3 +69,22 @@ def test_a_full_queue_refuses_the_tenant_that_filled_it(queue, monkeypatch):
         call.result(20)
     assert not turns._running
     assert not turns._queues
+
+
+@pytest.mark.parametrize(("patience", "is_passed"), [(60, False), (0.01, True)])
+def test_in_single_file_a_read_waits_for_the_one_ahead_unless_that_is_slow(
+    monkeypatch, patience, is_passed
+):
+    monkeypatch.setattr(_turns, "_PATIENCE_SECONDS", patience)
+    turns = Turns(8, single_file=True)
+
+    def run(**kind):
+        with turns.taken("small", **kind):
+            pass
+
+    with ThreadPoolExecutor() as pool, turns.taken("large", costly=False):
+        pool.submit(run, costly=True).result(20)
+        pool.submit(run, costly=False, writes=True).result(20)
+        read = pool.submit(run, costly=False)
+        assert bool(wait([read], 20 if is_passed else 0.1).done) == is_passed
+    read.result(20)
