@@ -46,8 +46,8 @@ def examine(
 
 
 def _is_a_note_in_force(record: MemoryRecord, now: datetime) -> bool:
-    is_shelved = record.archived or record.superseded_by or _has_expired(record, now)
-    return record.status == RecordStatus.CANONICAL and not (is_shelved or is_turn(record))
+    is_put_away = record.archived or record.superseded_by or _has_expired(record, now)
+    return record.status == RecordStatus.CANONICAL and not (is_put_away or is_turn(record))
 
 
 def _secrets(records: Sequence[MemoryRecord]) -> Iterator[Finding]:

@@ -24,18 +24,15 @@ def missing_files(
     records: Sequence[MemoryRecord], project: str, directory: Path
 ) -> Iterator[Finding]:
     tree = _Tree(Path(project) if os.path.isabs(project) else directory, directory)
-    named = [
-        (r, paths) for r in records if r.scope != MemoryScope.GLOBAL if (paths := _named_in(r))
-    ]
+    named = [(r, _named_in(r)) for r in records if r.scope != MemoryScope.GLOBAL]
     nested = {path for _, paths in named for path in paths if "/" in path}
     found = sum(map(tree.has, nested))
     # A folder of notes does not say which project it is about, but the files that it names do.
     is_elsewhere = len(nested) >= _ENOUGH_TO_JUDGE and 10 * found < len(nested)
     is_here = bool(found) and 2 * found >= len(nested)
     for record, paths in named:
-        gone = [
-            p for p in paths if not tree.has(p) and (tree.had(p) or tree.could_have(p, is_here))
-        ]
+        absent = (path for path in paths if not tree.has(path))
+        gone = [path for path in absent if tree.had(path) or tree.could_have(path, is_here)]
         if not gone or (is_elsewhere and not record.owner and not any(map(tree.had, gone))):
             continue
         moved = {path: now for path in gone if (now := tree.moved(path))}

@@ -68,9 +68,7 @@ class _Pair(NamedTuple):
 
 
 def alike_pairs(records: Sequence[MemoryRecord]) -> Iterator[Finding]:
-    records = sorted(
-        records, key=lambda record: (record.updated_at, len(record.content), record.id)
-    )
+    records = sorted(records, key=lambda r: (r.updated_at, len(r.content), r.id))
     pairs = [
         _Pair(records[a], records[b], verdict)
         for a, b, overlap in _candidates(records)
@@ -98,12 +96,8 @@ def _candidates(records: Sequence[MemoryRecord]) -> Iterator[tuple[int, int, flo
     """Each record with the few that share its rarest terms and phrases, so the work is linear."""
     terms = [index_terms(record.content[:_INDEXED_CHARACTERS]) for record in records]
     # Hashes take less room than phrases, and a collision costs only a comparison.
-    features = [
-        array(
-            "L", {crc32(f.encode()) for f in (*own, *map(" ".join, pairwise(own)), " ".join(own))}
-        )
-        for own in terms
-    ]
+    phrases = ((*own, *map(" ".join, pairwise(own)), " ".join(own)) for own in terms)
+    features = [array("L", {crc32(phrase.encode()) for phrase in own}) for own in phrases]
     frequency = Counter(chain.from_iterable(features))
     holders: dict[int, list[int]] = defaultdict(list)
     for later, own in enumerate(features):

@@ -12,13 +12,11 @@ import memory_providers
 from memory_protocol.errors import FailedPrecondition, SourceUnavailable, StoreDamaged
 from memory_protocol.model import DEFAULT_NAMESPACE
 from memory_protocol.store import RECORD, Entry, Selection, Store
-from memory_providers._files._folder import Snapshot
-from memory_providers._files._ledger import swap_entries
+from memory_providers._files._folder import Snapshot, inode_of
+from memory_providers._files._ledger import FOLDER, OWN, is_intact, swap_entries
 from memory_providers._sqlite import SqliteStore
 
 _T = TypeVar("_T")
-_OWN = ""
-_FOLDER = "folder"
 
 
 class CacheLost(Exception):
@@ -115,7 +113,7 @@ class Cache:
 
     def stamp(self) -> Stamp | None:
         may_be_gone = self._store and not self.problem and os.name != "nt"  # Windows keeps it.
-        if may_be_gone and self._inode != _inode_of(self.path):
+        if may_be_gone and self._inode != inode_of(self.path):
             self.close()  # Someone cleared the cache.
         entry = self._own("stamp")
         if entry:
@@ -154,10 +152,10 @@ class Cache:
         self.ask(lambda store: swap_entries(store, old, new))
 
     def _own(self, key: str) -> Entry | None:
-        return next(iter(self.ask(lambda store: intact([store.get(_OWN, _FOLDER, key)]))), None)
+        return next(iter(self.ask(lambda store: intact([store.get(OWN, FOLDER, key)]))), None)
 
     def _keep(self, key: str, value: object) -> str:
-        entry = Entry.of(_OWN, _FOLDER, key, json.dumps(value, separators=(",", ":")))
+        entry = Entry.of(OWN, FOLDER, key, json.dumps(value, separators=(",", ":")))
         self.swap(filter(None, [self._own(key)]), [entry])
         return entry.version
 
@@ -166,10 +164,10 @@ class Cache:
             self._store = memory_providers.InMemoryStore()
             return self._store
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._inode = _inode_of(self.path)
+        self._inode = inode_of(self.path)
         self._store = SqliteStore(self.path, durable=False)
-        self._store.get(_OWN, _FOLDER, "stamp")
-        self._inode = _inode_of(self.path)
+        self._store.get(OWN, FOLDER, "stamp")
+        self._inode = inode_of(self.path)
         return self._store
 
     def _replace(self, error: Exception) -> None:
@@ -177,22 +175,19 @@ class Cache:
         self._failures += 1
         if self._failures > 1 or isinstance(error, SourceUnavailable | OSError):
             self.problem = str(error)
-        elif self._inode == _inode_of(self.path):  # Else another process has replaced it already.
-            for ending in ("-wal", "-shm", ""):
-                with suppress(OSError):
-                    os.unlink(f"{self.path}{ending}")
+        elif self._inode == inode_of(self.path):  # Else another process has replaced it already.
+            delete_index(self.path)
 
 
 def intact(entries: Iterable[Entry | None]) -> list[Entry]:
-    """The entries, checked against their digests: SQLite notices only a broken structure."""
+    """Those that are there, checked against their digests."""
     found = [entry for entry in entries if entry]
-    if any(entry.version != Entry.of("", "", "", entry.body).version for entry in found):
+    if not all(map(is_intact, found)):
         raise StoreDamaged("an entry of the search index does not match its digest")
     return found
 
 
-def _inode_of(path: Path) -> int:
-    try:
-        return os.stat(path).st_ino
-    except OSError:
-        return 0
+def delete_index(path: Path) -> None:
+    for ending in ("-wal", "-shm", ""):
+        with suppress(OSError):
+            os.unlink(f"{path}{ending}")

@@ -138,8 +138,8 @@ class Folder:
     def _scan_level(
         self, prefix: str, listing: dict[str, int], is_ignored: Callable[[str], bool]
     ) -> list[str]:
-        subfolders = []
-        with _entries(self.root / prefix) as entries:
+        root, subfolders = self.root, []
+        with _entries(root / prefix) as entries:
             for entry in entries:
                 path = prefix + (name := entry.name)
                 if name[0] == "." and name != IGNORE_FILE:
@@ -149,10 +149,7 @@ class Folder:
                     if not is_ignored(f"{path}/"):
                         subfolders.append(f"{path}/")
                 elif name == IGNORE_FILE or (
-                    (
-                        name.endswith(SUFFIXES)
-                        or (entry.is_symlink() and os.path.isdir(self.root / path))
-                    )
+                    (name.endswith(SUFFIXES) or (entry.is_symlink() and os.path.isdir(root / path)))
                     and not is_ignored(path)
                 ):
                     try:
@@ -183,6 +180,12 @@ def file_of(place: str) -> str:
 
 def digest_of(data: bytes) -> str:
     return blake2b(data, digest_size=8).hexdigest()
+
+
+def inode_of(path: Path) -> int:
+    with suppress(OSError):
+        return os.stat(path).st_ino
+    return 0
 
 
 @contextmanager

@@ -221,12 +221,10 @@ def _make_it_state(document: Document, record: MemoryRecord, implied: Implied) -
             document.set_content(record.content)
         for field, value in _authored(read).items():
             if value != wanted[field]:
+                # Leaving out a pin that the file implies would not take it away.
+                said = record.pinned if field == "pinned" and field in implied else wanted[field]
                 key = _KEYS[field]
-                if field == "pinned" and field in implied:
-                    document.set(key.names, key.spell(record.pinned))
-                else:
-                    spelled = None if wanted[field] is None else key.spell(wanted[field])
-                    document.set(key.names, spelled)
+                document.set(key.names, None if said is None else key.spell(said))
     raise FailedPrecondition(
         f"the header of {record.id!r} cannot be edited safely; tidy it by hand"
     )

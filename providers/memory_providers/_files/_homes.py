@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from memory_protocol._support.atomic import write_atomically
 from memory_protocol.store import cache_dir, data_dir
-from memory_providers._files._cache import Catalog
-from memory_providers._files._folder import Folder, digest_of
+from memory_providers._files._cache import Catalog, delete_index
+from memory_providers._files._folder import Folder, digest_of, inode_of
 
 # Raise this with any change to how files are read, so that old caches are not believed.
 _CACHE_VERSION = 2
@@ -35,7 +35,7 @@ class _Address(NamedTuple):
         if any(_describe(folder / path) == seen for path, seen in self.witnesses.items()):
             return True
         # An inode is used again once it is free, so alone it proves nothing.
-        return self.inode == _inode_of(folder) and any(
+        return self.inode == inode_of(folder) and any(
             Folder(folder).read(path).digest == digest for path, digest in self.digests.items()
         )
 
@@ -56,15 +56,9 @@ class Home:
 
     def follow_moves(self) -> list[str]:
         """Leave the database with the folder that it belongs to. Return any warnings."""
-        address = self._address
-        is_another = (
-            address and address.inode != _inode_of(self._root) and not address.fits(self._root)
-        )
-        if (
-            address
-            and is_another
-            and (moved := next(filter(address.fits, self._nearby(address)), None))
-        ):
+        old = self._address
+        is_another = old and old.inode != inode_of(self._root) and not old.fits(self._root)
+        if old and is_another and (moved := next(filter(old.fits, self._nearby(old)), None)):
             Home(moved)._take(self.path)
             self._address = _address_in(self.path)
         if os.path.exists(self.database):
@@ -89,7 +83,7 @@ class Home:
         if not os.path.exists(self.database):
             return
         files = nsmallest(_WITNESSES, filter(catalog.digests.get, catalog.ids))
-        inode, old = _inode_of(self._root), self._address
+        inode, old = inode_of(self._root), self._address
         # A folder that is missing, or new and empty, has perhaps just been moved away.
         if not inode or (not catalog.ids and old and old.inode != inode):
             return
@@ -106,10 +100,10 @@ class Home:
         _drop_caches(self.path, _CACHE_VERSION - 1)
 
     def _was_at(self, address: _Address) -> bool:
-        old, inode = Path(address.path), _inode_of(self._root)
+        old, inode = Path(address.path), inode_of(self._root)
         if not inode:
             return False
-        if (there := _inode_of(old)) == inode:  # It is a link to here, or another spelling.
+        if (there := inode_of(old)) == inode:  # It is a link to here, or another spelling.
             return old != self._root and real_path(old) == self._root
         may_be_us = not there or address.inode in (None, inode)
         return may_be_us and address.fits(self._root) and not address.fits(old)
@@ -129,7 +123,7 @@ class Home:
             with suppress(OSError):
                 for sibling in level.parent.iterdir():
                     folder = sibling / self._root.relative_to(level)
-                    if (inode := _inode_of(folder)) and address.inode in (None, inode):
+                    if (inode := inode_of(folder)) and address.inode in (None, inode):
                         yield real_path(folder)
 
     def _others(self) -> Iterator[tuple[Path, _Address]]:
@@ -169,9 +163,7 @@ def _cache_of(home: Path, version: int) -> Path:
 
 def _drop_caches(home: Path, up_to: int) -> None:
     for version in range(1, up_to + 1):
-        for ending in ("-wal", "-shm", ""):
-            with suppress(OSError):
-                os.unlink(f"{_cache_of(home, version)}{ending}")
+        delete_index(_cache_of(home, version))
 
 
 def _describe(path: Path) -> str:
@@ -179,9 +171,3 @@ def _describe(path: Path) -> str:
         status = os.lstat(path)
         return f"{status.st_ino} {status.st_mtime_ns}"
     return ""
-
-
-def _inode_of(path: Path) -> int:
-    with suppress(OSError):
-        return os.stat(path).st_ino
-    return 0

@@ -50,11 +50,6 @@ class Ignoring:
                 patterns += GitIgnoreSpec.from_lines([line]).patterns
         spec = GitIgnoreSpec(patterns)
         # Excluding every note is how people keep a whole memory out of git. It is still theirs.
-        spares_some = any(
-            line.startswith("!") and not line.lstrip("!/").startswith(".") for line in lines
-        )
-        return (
-            None
-            if not prefix and not spares_some and spec.match_file("any-note-at-all.md")
-            else spec
-        )
+        spared = (line.lstrip("!/") for line in lines if line.startswith("!"))
+        hides_all = spec.match_file("any-note-at-all.md") and all(n.startswith(".") for n in spared)
+        return None if hides_all and not prefix else spec

@@ -58,39 +58,11 @@ class Intake:
     def take(self, old: Mapping[str, Entry], policy: Policy) -> dict[str, Entry]:
         """The records that were read, by id. `old` is what the index has under those ids."""
         ids, ledger = self._catalog.ids, self._ledger
-        left = {
-            p: decode_record(old[id])
-            for p, id in self._before.items()
-            if p not in ids and id in old
-        }
         with _if_writable():
             ledger.release(self._landed)
         swapped = self._swapped(old)
         if self._in_doubt or swapped or ids != self._before:
-            register = Register(ledger)
-            came = {place: source.record for place, source in self._sources.items()}
-            # Unless one of the two texts is known from elsewhere, it was only an edit.
-            arrived = {
-                came[place].content
-                for place in came
-                if place in swapped or place not in self._before
-            }
-            lost = {record.content for record in (left | swapped).values()}
-            left |= {
-                place: record
-                for place, record in swapped.items()
-                if record.content in arrived
-                or came[place].content in lost
-                or register.awaits(_mark(came[place].id, came[place]), ids)
-            }
-            with _if_writable():
-                survey = self._survey(left)
-                # A file that was skipped is likely in the middle of an edit, and has not gone.
-                gone = left.keys() - self._skipped - set(survey.moved.values())
-                notes = ledger.notes(self._before[place] for place in gone)
-                ledger.keep_notes({id: _notes.orphaned(note) for id, note in notes.items()})
-                register.settle(survey)
-            self._catalog.former = register.former_ids(ids)
+            self._refile(old, swapped)
         notes = ledger.notes(ids[place] for place in self._sources)
         shared = _properties.shared_names(self._catalog)
         entries = {}
@@ -103,6 +75,29 @@ class Intake:
         with _if_writable():
             ledger.keep_notes(notes)
         return entries
+
+    def _refile(self, old: Mapping[str, Entry], swapped: dict[str, MemoryRecord]) -> None:
+        """Have each note and history follow its file, now that ids may have changed hands."""
+        ids, ledger, before = self._catalog.ids, self._ledger, self._before
+        register = Register(ledger)
+        left = {p: decode_record(old[id]) for p, id in before.items() if p not in ids and id in old}
+        came = {place: source.record for place, source in self._sources.items()}
+        # Unless one of the two texts is known from elsewhere, it was only an edit.
+        arrived = {r.content for p, r in came.items() if p in swapped or p not in before}
+        lost = {record.content for record in (left | swapped).values()}
+        for place, was in swapped.items():
+            now = came[place]
+            is_known = was.content in arrived or now.content in lost
+            if is_known or register.awaits(_mark(now.id, now), ids):
+                left[place] = was
+        with _if_writable():
+            survey = self._survey(left)
+            # A file that was skipped is likely in the middle of an edit, and has not gone.
+            gone = left.keys() - self._skipped - set(survey.moved.values())
+            notes = ledger.notes(before[place] for place in gone)
+            ledger.keep_notes({id: _notes.orphaned(note) for id, note in notes.items()})
+            register.settle(survey)
+        self._catalog.former = register.former_ids(ids)
 
     def _open(self, paths: set[str]) -> None:
         self._read |= paths
@@ -136,11 +131,7 @@ class Intake:
         return {p: r for p, r in was.items() if not _is_much_like(r, self._sources[p].record)}
 
     def _survey(self, left: Mapping[str, MemoryRecord]) -> Survey:
-        new = [
-            source
-            for place, source in self._sources.items()
-            if place in left or place not in self._before
-        ]
+        new = [s for p, s in self._sources.items() if p in left or p not in self._before]
         new.sort(key=lambda source: (source.file.modified, source.place))
         return Survey(
             self._catalog.ids,

@@ -14,9 +14,9 @@ from memory_providers._files._report import refusal
 from memory_providers._sqlite import SqliteStore
 
 # No request can name the empty namespace, so the folder's own entries are safe there.
-_OWN = ""
+OWN = ""
 _NOTE = "note"
-_FOLDER = "folder"
+FOLDER = "folder"
 _MOST_KEYS = 500
 CHANGE = "change"
 """The kind of the entries of a record's history. Their keys start with its id and a slash."""
@@ -79,10 +79,10 @@ class Ledger:
 
     def own(self, key: str) -> Any:
         """What is kept about the folder as a whole, or None."""
-        return self._read(_FOLDER, [key]).get(key)
+        return self._read(FOLDER, [key]).get(key)
 
     def keep_own(self, key: str, value: object) -> None:
-        self._write(_FOLDER, {key: value})
+        self._write(FOLDER, {key: value})
 
     def is_silent_on(self, id: str) -> bool:
         """Whether an id has neither a note nor a history."""
@@ -126,14 +126,14 @@ class Ledger:
         self._swap(self.held(ids), [])
 
     def _read(self, kind: str, keys: list[str]) -> dict[str, Any]:
-        entries = self._scan(Selection(_OWN, kind), keys)
-        if any(entry.version != Entry.of(_OWN, kind, "", entry.body).version for entry in entries):
+        entries = self._scan(Selection(OWN, kind), keys)
+        if not all(map(is_intact, entries)):
             raise StoreDamaged(f"{self.path} is damaged; restore it from a backup")
         return {entry.key: json.loads(entry.body) for entry in entries}
 
     def _write(self, kind: str, values: Mapping[str, object]) -> None:
-        new = [Entry.of(_OWN, kind, k, _dumps(value)) for k, value in values.items() if value]
-        self._swap(self._scan(Selection(_OWN, kind), list(values)), new)
+        new = [Entry.of(OWN, kind, k, _dumps(value)) for k, value in values.items() if value]
+        self._swap(self._scan(Selection(OWN, kind), list(values)), new)
 
     def _scan(self, selection: Selection, keys: list[str] | None) -> list[Entry]:
         if keys == [] or not (store := self.existing()):
@@ -148,14 +148,19 @@ class Ledger:
 
     def _swap(self, old: list[Entry], new: list[Entry]) -> None:
         if {entry.key: entry for entry in old} != {entry.key: entry for entry in new}:
-            generation = Entry.of(_OWN, _FOLDER, "generation", _dumps(self.next_generation))
-            previous = self._scan(Selection(_OWN, _FOLDER), ["generation"])
+            generation = Entry.of(OWN, FOLDER, "generation", _dumps(self.next_generation))
+            previous = self._scan(Selection(OWN, FOLDER), ["generation"])
             swap_entries(self.opened(), previous, [generation])
             swap_entries(self.opened(), old, new)
 
 
 def _history_of(id: str) -> Selection:
     return Selection(DEFAULT_NAMESPACE, CHANGE, f"{id}/")
+
+
+def is_intact(entry: Entry) -> bool:
+    """Whether its body fits its digest. SQLite notices only a broken structure."""
+    return entry.version == Entry.of("", "", "", entry.body).version
 
 
 def swap_entries(store: Store, old: Iterable[Entry], new: Iterable[Entry]) -> None:

@@ -146,10 +146,8 @@ class Mirror:
         """Adopt the index's catalog. Return whether the index can be trusted."""
         stamp, mine = self.cache.stamp(), self.stamp
         self.stamp = self._unfinished = None
-        if not stamp or self.ledger.generation() not in (
-            stamp.generation,
-            stamp.next_generation or None,
-        ):
+        generations = (stamp.generation, stamp.next_generation or None) if stamp else ()
+        if not stamp or self.ledger.generation() not in generations:
             return False
         if not mine or mine.catalog != stamp.catalog:
             if not (catalog := self.cache.catalog(stamp)):

@@ -71,9 +71,8 @@ def noting(note: Note, source: Source, entry: Entry, was: Source | None = None) 
     others = [pair for pair in life.get("texts", ()) if pair[0] != text]
     texts = [[text, until_edited], *others][:_MOST_TEXTS]
     latest = {"of": _kind(record), "born": _birth(record), "facts": facts, "texts": texts}
-    lives: list[_Life] = [latest, *(other for other in note["lives"] if other is not life)][
-        :_MOST_LIVES
-    ]
+    lives: list[_Life] = [latest, *(other for other in note["lives"] if other is not life)]
+    del lives[_MOST_LIVES:]
     has_facts = any(life["facts"] or any(facts for _, facts in life["texts"]) for life in lives)
     return {"lives": lives} if has_facts else {}
 

@@ -28,7 +28,7 @@ _RELATIVE_LINK = re.compile(r"\[\[(\.\.?/[^\[\]|#\n]{1,500})")
 
 
 def entry_of(record: MemoryRecord, source: Source, policy: Policy, shared: Container[str]) -> Entry:
-    """The entry of a record, with a card that also has what only its file shows.
+    """The entry of a record, indexed also by what only its file shows.
 
     `shared` is `shared_names` of the folder.
     """
@@ -45,16 +45,8 @@ def entry_of(record: MemoryRecord, source: Source, policy: Policy, shared: Conta
     card = entry.card
     assert card
     names = [*_paths_to(source), *aliases, *map(read_text, document.values("permalink"))]
-    known = {
-        record.id,
-        *(
-            label.removeprefix(_NAME_LABEL)
-            for label in card.labels
-            if label.startswith(_NAME_LABEL)
-        ),
-    }
-    folded = dict.fromkeys(map(_folded, names[:_MOST_NAMES]))
-    labels = (*card.labels, *(_NAME_LABEL + name for name in folded if name and name not in known))
+    named = (_NAME_LABEL + n for n in map(_folded, names[:_MOST_NAMES]) if n not in ("", record.id))
+    labels = (*card.labels, *(label for label in dict.fromkeys(named) if label not in card.labels))
     stem = "" if is_ours or source.is_section else _names.stem_of(path)
     if _folded(stem) == _folded(record.title):
         stem = ""

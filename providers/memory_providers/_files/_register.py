@@ -23,6 +23,10 @@ class _Filing:
     marks: list[str] = field(default_factory=list)
     """How to know it again: its claim and its text, each time that it left."""
 
+    def is_plain(self, place: str) -> bool:
+        """Whether the file is at the top, and only ever had its own name."""
+        return place == f"{self.at}.md" and self.given == [self.at]
+
 
 class Survey(NamedTuple):
     """What one look at the folder found. All is by place."""
@@ -40,7 +44,7 @@ class Survey(NamedTuple):
 
 
 class Register:
-    """A file at the top that only ever had its own name needs no filing. It needs the lock."""
+    """A plain file needs no filing. Use this with the store's lock held."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
@@ -61,7 +65,7 @@ class Register:
             filing = self._filings.setdefault(place, _Filing(id, []))
             filing.at = id
             filing.given += [id] if id not in filing.given else []
-            if place == f"{id}.md" and filing.given == [id]:
+            if filing.is_plain(place):
                 del self._filings[place]
         notes = self._ledger.notes(copies.values())
         # By way of names that no id can have, since one file may take what another gives up.
@@ -118,12 +122,7 @@ class Register:
                 filings[place] = _Filing(claim, [claim])  # There, the first to come had its claim.
                 filed.add(claim)
         for place in survey.left.keys() & filings.keys() - survey.ids.keys():
-            id = filings[place].at
-            if (
-                place == f"{id}.md"
-                and filings[place].given == [id]
-                and self._ledger.is_silent_on(id)
-            ):
+            if filings[place].is_plain(place) and self._ledger.is_silent_on(filings[place].at):
                 del filings[place]
 
     def _set_aside(self, place: str) -> str:

@@ -68,18 +68,16 @@ class Outline:
     def put_back(self, slug: str, start: int, excerpt: str) -> None:
         """Restore a section from its excerpt, unless that would undo a change to index lines."""
         lines, earlier = list(self._lines), Outline(excerpt, is_index=self._is_index)
+        ended = excerpt if excerpt.endswith(("\r", "\n")) else excerpt + "\n"
         if not (section := self.sections.get(slug)):
             starts = [*(s.span.start for s in self.sections.values()), len(lines)]
             start = min(starts[1:], key=lambda at: abs(at - start))
             if start and not lines[start - 1].endswith(("\r", "\n")):
                 lines[start - 1] += "\n"
-            lines.insert(
-                start, excerpt if excerpt[-1] in "\r\n" or not lines[start:] else excerpt + "\n"
-            )
+            lines.insert(start, ended if lines[start:] else excerpt)
         elif self._rest(section) == earlier._rest(list(earlier.sections.values())[-1]):
-            if lines[section.span.stop :] and excerpt[-1] not in "\r\n":
-                excerpt += "\n"
-            lines[section.span.start : section.span.stop] = [excerpt]
+            span = section.span
+            lines[span.start : span.stop] = [ended if lines[span.stop :] else excerpt]
         self._parse("".join(lines))
 
     def _rest(self, section: Section) -> list[str]:

@@ -100,15 +100,13 @@ class FileStore(Store):
 
         if namespace == DEFAULT_NAMESPACE:
             self._log.warn(self._with_index(lambda: erase_remains(self._mirror, ids)))
-            self._with_index(
-                lambda: self._mirror.cache.ask(lambda index: index.scrub(namespace, ids))
-            )
+            self._ask(Selection(namespace), lambda index: index.scrub(namespace, ids))
         self._ledger_store().scrub(namespace, ids)
 
     def erase_namespace(self, namespace: str, kinds: Sequence[str]) -> None:
         if namespace == DEFAULT_NAMESPACE:
             super().erase_namespace(namespace, kinds)
-            self._with_index(lambda: self._mirror.cache.ask(lambda index: index.scrub(namespace)))
+            self._ask(Selection(namespace), lambda index: index.scrub(namespace))
         else:
             self._ledger_store().erase_namespace(namespace, kinds)
 
@@ -236,10 +234,7 @@ class FileStore(Store):
         raise SourceUnavailable(f"the search index {self._home.cache} keeps failing; delete it")
 
     def _write(self, writes: Sequence[Write]) -> list[bool]:
-        from memory_providers._files._writer import (  # Reading needs none of it.
-            Batch,
-            distinct_runs,
-        )
+        from memory_providers._files._writer import Batch, distinct_runs  # Reads need none of it.
 
         def apply(run: Sequence[Write]) -> list[bool]:
             batch = Batch(self._mirror)

@@ -81,9 +81,8 @@ def spell_list(items: Iterable[str]) -> str:
 
 
 def quoted(text: str) -> str:
-    return _UNSAFE_IN_YAML.sub(
-        lambda c: f"\\u{ord(c[0]):04x}", json.dumps(text, ensure_ascii=False)
-    )
+    spelled = json.dumps(text, ensure_ascii=False)
+    return _UNSAFE_IN_YAML.sub(lambda c: f"\\u{ord(c[0]):04x}", spelled)
 
 
 def _between_commas(raw: str) -> list[str]:

@@ -253,9 +253,8 @@ class Batch:
             if not change:  # Other sections may have other slugs now.
                 catalog.doubt(path)
         elif created := self._folder.create(path, data, mode):
-            catalog.enter(
-                path, created if change.lines is None else created._replace(signature=0), []
-            )
+            is_restored = change.lines is not None  # Then it is read afresh too.
+            catalog.enter(path, created._replace(signature=0) if is_restored else created, [])
         else:
             raise Conflict(f"another program just created {self._folder.root / path}; try again")
 
