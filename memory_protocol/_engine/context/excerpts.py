@@ -32,9 +32,7 @@ def excerpts(
         worth = worths[record.id]
         best = max((score for _, score in scored), default=0.0)
         for passage, score in scored:
-            if (
-                not best
-            ):  # It matched by its title, its meaning or a link, so it is read from the top.
+            if not best:  # It matched by its title, its meaning or a link: read it from the top.
                 yield worth / (1 + passage.place), record, passage
             elif score >= least * best:
                 factor = 1 if passage.place else _OPENING_FACTOR

@@ -11,14 +11,13 @@ from memory_protocol.store._matches import TermStatistics
 
 # Passages are cut to a size, and the longer ones are tables, so length counts for little.
 _K1, _B = 1.3, 0.3
-_FAMILY_EMPHASIS = 0.9
 _STEM_CHARACTERS = 4
 _SOUGHT_TERMS = 32
 
 
 def sought(query: str) -> dict[str, float]:
     """The terms to look for, each with its emphasis."""
-    return dict.fromkeys(query_families(query), _FAMILY_EMPHASIS) | widened(query_terms(query))
+    return widened(query_terms(query), query_families(query))
 
 
 def scores(texts: Sequence[str], query: str) -> list[float]:

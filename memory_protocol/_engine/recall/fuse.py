@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 _READ_CHARACTERS = 20_000
 _SOUGHT_TERMS = 256
-_FAMILY_EMPHASIS = 0.9
 _NOTES_BESIDE_TURNS = 30
 # A long record's vector sums up more words than a query can share with it.
 _VECTOR_SHARE, _LONG_VECTOR_SHARE = 0.4, 0.5
@@ -51,7 +50,7 @@ class Matches(NamedTuple):
 def matches_for(workspace: Workspace, selection: Selection, request: RecallRequest) -> Matches:
     query = _readable(request.query)
     terms, families = _both_ends(query_terms(query)), _both_ends(query_families(query))
-    emphasis = dict.fromkeys(families, _FAMILY_EMPHASIS) | widened(terms)
+    emphasis = widened(terms, families)
     cards, statistics = _search(workspace, selection, emphasis)
     periods, undated = periods_in(query, workspace.local_now)
     dated: list[Card] = []

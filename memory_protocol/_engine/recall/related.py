@@ -13,11 +13,12 @@ from functools import cache, lru_cache
 _WIDENED_LENGTHS = range(3, 17)
 _UNRELATED_COSINE = 0.4
 _MOST_EMPHASIS = 0.5
+_FAMILY_EMPHASIS = 0.9
 
 
-def widened(terms: Sequence[str]) -> dict[str, float]:
-    """`terms` at emphasis 1, and the words related to them at less."""
-    emphasis: dict[str, float] = {}
+def widened(terms: Sequence[str], families: Sequence[str]) -> dict[str, float]:
+    """What to seek: `terms` at emphasis 1, and their families and related words at less."""
+    emphasis = dict.fromkeys(families, _FAMILY_EMPHASIS)
     if len(terms) in _WIDENED_LENGTHS:
         for term in terms:
             for related, weight in related_to(term):
