@@ -60,7 +60,9 @@ class Client:
         request = request_type(caller=self.caller, namespace=self.namespace, **fields)
         send = partial(self.session.connection.call, operation, request, self.extended)
         result = self._send(Step(operation, request), send)
-        expect(isinstance(result, result_type), f"{operation} gave a {type(result).__name__}")
+        if not isinstance(result, result_type):
+            given, wanted = type(result).__name__, result_type.__name__
+            raise Violation(f"{operation} gave a {given}, not a {wanted}")
         self._note(_invariants.of_result(self.session, request, result))
         if operation in ("record", "put"):
             self.own(result.id)

@@ -29,8 +29,8 @@ def expect_sight(p: Probe, id: str, scope: str, sees: bool, who: str) -> None:
 @check("CALLER-01")
 def projects_are_apart(p: Probe) -> None:
     p.needs_scope("project")
-    for door in on_each_service(p):
-        writer = door.in_project()
+    for service in on_each_service(p):
+        writer = service.in_project()
         assert writer.caller
         id = writer.write(scope="project")
         colleague = p.in_project(project=writer.caller.project)
@@ -120,9 +120,9 @@ def the_session_scope_needs_a_session(p: Probe) -> None:
 @check("CALLER-07")
 def provenance_names_the_first_writer(p: Probe) -> None:
     project, source = p.name(), Provenance(session=p.name(), turn="turn 7", writer="Zoë")
-    for door in on_each_service(p):
-        id = door.in_project(project=project, **vars(source)).write()
-        editor = door.in_project(project=project, ancestors=[source.session], writer="Editor")
+    for service in on_each_service(p):
+        id = service.in_project(project=project, **vars(source)).write()
+        editor = service.in_project(project=project, ancestors=[source.session], writer="Editor")
         editor.rewrite(id, "Revised by someone else.")
         expect_equal(editor.get(id).provenance, source, "provenance")
 

@@ -13,11 +13,11 @@ ELSEWHERE, YONDER = "memp-certify", "memp-certify é/2"
 
 @check("NS-01")
 def nothing_crosses_a_namespace(p: Probe) -> None:
-    for door in on_each_service(p.in_project()):
-        tenant = door.acting(namespace=ELSEWHERE)
+    for service in on_each_service(p.in_project()):
+        tenant = service.acting(namespace=ELSEWHERE)
         for scope in p.scopes:
             id = tenant.write("Kept.", scope=scope)
-            for outsider in (door, door.acting(namespace=YONDER, caller=None)):
+            for outsider in (service, service.acting(namespace=YONDER, caller=None)):
                 near: dict[str, Any] = {"types": [p.type], "scopes": [scope]}
                 shown = [*ids(outsider.listed(**near)), *outsider.recalled(**near)]
                 leaked = id in shown or outsider.find(id)
