@@ -1,7 +1,6 @@
 """The protocol's rules as pure functions, for providers that rank or store for themselves."""
 
-from memory_protocol.model._record import FIELDS
-from memory_protocol.rules._derive import amended, classify_sector, complete
+from memory_protocol.rules._derive import classify_sector, complete
 from memory_protocol.rules._ids import derive_id, is_valid_id, slugify, with_suffix
 from memory_protocol.rules._limits import (
     MAX_CONTENT_BYTES,
@@ -18,14 +17,12 @@ from memory_protocol.rules._tokens import count_tokens, pack
 from memory_protocol.rules._visibility import is_visible, owner_for
 
 __all__ = [
-    "FIELDS",
     "MAX_CONTENT_BYTES",
     "MAX_ID_BYTES",
     "MAX_PAGE_RECORDS",
     "MAX_SUMMARY_CHARACTERS",
     "MAX_TAGS",
     "MAX_TITLE_CHARACTERS",
-    "amended",
     "check_limits",
     "classify_sector",
     "complete",
