@@ -37,6 +37,7 @@ def insert_named(
     workspace: Workspace, record: MemoryRecord, insert: Callable[[MemoryRecord], bool]
 ) -> MemoryRecord:
     """`insert` the record under its id or, if that is taken, a suffixed one."""
-    while not insert(stored := named(record, free_suffix(workspace, record.id, 0))):
-        pass
+    suffix = 1
+    while not insert(stored := named(record, suffix)):
+        suffix = free_suffix(workspace, record.id, suffix)
     return stored
