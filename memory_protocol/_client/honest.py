@@ -45,7 +45,8 @@ class Honest(Relay):
     def _warn_if_caller_is_ignored(self) -> None:
         offered = self.get_capabilities().extensions
         chosen, self.chosen = self.chosen, ()
-        if chosen and model.Extension.CALLER not in offered:
+        # Our own entry points always name a writer, which decides neither.
+        if set(chosen) - {"writer"} and model.Extension.CALLER not in offered:
             warn(
                 f"this provider lacks the 'caller' extension, so it ignores the caller's "
                 f"{', '.join(chosen)}: it decides for itself who owns and who sees each record"

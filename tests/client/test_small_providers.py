@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import pytest
+from click.testing import CliRunner
 
 from memory_protocol import Caller, Memory, StoreProvider, open_provider
+from memory_protocol._cli import main
 from memory_protocol.errors import Unsupported
 from memory_protocol.grpc import GrpcProvider, Server
 from memory_providers import InMemoryStore
@@ -68,3 +70,9 @@ def test_a_limit_holds_on_a_provider_that_has_never_heard_of_it():
     memory.load({"content": f"Tea {number}.", "type": "user"} for number in range(3))
     found = memory.recall(limit=1)
     assert (len(found.records), found.left_out_count) == (1, 2)
+
+
+def test_the_command_does_not_warn_of_its_own_writer(core_only, caplog):
+    listed = CliRunner().invoke(main, ["list", "--store", core_only])
+    assert listed.exit_code == 0
+    assert "ignores" not in listed.output + caplog.text
