@@ -1,7 +1,11 @@
 import os
 import secrets
+import shutil
+import subprocess
+import tarfile
 from datetime import UTC, datetime, timedelta
 from importlib.util import find_spec
+from io import BytesIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -108,3 +112,28 @@ def new_database(server_url, sql):
     yield create
     for name in names:
         sql(server_url, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def release(tmp_path):
+    """A folder with the first release's packages."""
+    archive = ["git", "archive", "c613c76", "memory_protocol", "providers"]
+    done = subprocess.run(archive, cwd=Path(__file__).parents[1], capture_output=True)
+    if done.returncode:
+        pytest.skip("needs a git checkout with its history")
+    with tarfile.open(fileobj=BytesIO(done.stdout)) as files:
+        files.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """The paths of a self-signed certificate for loopback, and of its key."""
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not on PATH")
+    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    names = "subjectAltName=DNS:localhost,IP:127.0.0.1"
+    arguments = [*command.split(), "-addext", names, "-out", cert, "-keyout", key]
+    subprocess.run(arguments, check=True, capture_output=True)
+    return cert, key

@@ -4,16 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
-import tarfile
-from io import BytesIO
-from pathlib import Path
 
 import pytest
 from specimens import certified, unusual
 
 from memory_conformance import Outcome, Verdict, certify
 
-RELEASE = "c613c76"
 FIRST_LEVELS = {"core", "caller", "namespace", "search", "safe_writes", "transfer", "links"}
 FIRST_LEVELS |= {"history", "details", "cognition"}
 SERVE = """
@@ -21,18 +17,6 @@ import os, memory_protocol as sdk, memory_protocol.grpc
 assert sdk.__file__.startswith(os.getcwd())
 sdk.grpc.serve(sdk.open_provider("memory:"), "127.0.0.1:" + os.environ["PORT"], tokens=False)
 """
-
-
-@pytest.fixture
-def release(tmp_path):
-    """A folder with that release's packages."""
-    archive = ["git", "archive", RELEASE, "memory_protocol", "providers"]
-    done = subprocess.run(archive, cwd=Path(__file__).parents[2], capture_output=True)
-    if done.returncode:
-        pytest.skip("needs a git checkout with its history")
-    with tarfile.open(fileobj=BytesIO(done.stdout)) as files:
-        files.extractall(tmp_path, filter="data")
-    return tmp_path
 
 
 def test_its_server_is_certified(release, monkeypatch):

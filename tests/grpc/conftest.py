@@ -1,7 +1,5 @@
 import dataclasses
 import enum
-import shutil
-import subprocess
 import typing
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -61,19 +59,6 @@ def client(server, stack):
 @pytest.fixture
 def core_client(server, stack):
     return stack.enter_context(GrpcProvider(server.address, core_only=True))
-
-
-@pytest.fixture
-def certificate(tmp_path):
-    """The paths of a self-signed certificate for loopback, and of its key."""
-    if not shutil.which("openssl"):
-        pytest.skip("openssl is not on PATH")
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    names = "subjectAltName=DNS:localhost,IP:127.0.0.1"
-    arguments = [*command.split(), "-addext", names, "-out", cert, "-keyout", key]
-    subprocess.run(arguments, check=True, capture_output=True)
-    return cert, key
 
 
 @pytest.fixture

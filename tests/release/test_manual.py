@@ -41,10 +41,10 @@ def test_python_that_checks_itself(page, tmp_path):
     run([sys.executable, "-c", script], tmp_path)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs sh")
-def test_the_quick_starts_commands(tmp_path):
-    output = run(["sh", "-ec", blocks("docs/index.md", "sh")[0]], tmp_path)
-    assert "Deploys need two approvals" in output
+def test_the_cognition_guides_python(tmp_path):
+    opened = "from memory_protocol import Memory\nmemory = Memory.open('memory:')"
+    script = "\n".join([opened, *blocks("docs/guides/cognition.md", "python")])
+    assert "Seen 3 times" in run([sys.executable, "-c", script], tmp_path)
 
 
 def test_the_readmes_links_lead_somewhere():

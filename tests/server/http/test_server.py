@@ -1,4 +1,3 @@
-import shutil
 import signal
 import ssl
 import subprocess
@@ -118,12 +117,8 @@ def test_without_tokens_it_stays_on_loopback(api, monkeypatch):
         HttpServer(api.gate, "0.0.0.0", 0, project="shop").start()
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not on PATH")
-def test_tls(serve, tmp_path):
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext"
-    arguments = [*command.split(), "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
-    subprocess.run(arguments, check=True, capture_output=True)
+def test_tls(serve, certificate):
+    cert, key = certificate
     url = serve(server={"tls_cert": cert, "tls_key": key}).url
     assert url.startswith("https://")
     assert httpx.get(f"{url}/healthz", verify=ssl.create_default_context(cafile=cert)).is_success

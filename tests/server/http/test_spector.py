@@ -1,5 +1,7 @@
 """Spector's own Python client, unchanged."""
 
+from pathlib import Path
+
 import pytest
 
 spector = pytest.importorskip("spector_client", reason="needs the spector-client package")
@@ -105,3 +107,10 @@ def test_remember_answers_202_with_the_id_that_was_asked_for(api):
     response = api.client.post("/api/v1/memory/remember", json={"text": "a", "id": "mine"})
     assert response.status_code == 202
     assert response.json() == {"id": "mine", "status": "accepted", "taskId": "mine"}
+
+
+def test_the_guides_example(serve, capsys):
+    guide = (Path(__file__).parents[3] / "docs/guides/http.md").read_text("utf-8")
+    example = guide.partition("```python\n")[2].partition("```")[0]
+    exec(example.replace("http://127.0.0.1:7070", serve().url), {})
+    assert capsys.readouterr().out == "The user prefers dark mode\n"
