@@ -1,6 +1,6 @@
 """Every error that a provider, a store or a client raises.
 
-Each class carries its protocol category and its gRPC code, so no door has to decide either.
+Each class carries its protocol category and its gRPC code, so no server has to decide either.
 """
 
 from enum import StrEnum

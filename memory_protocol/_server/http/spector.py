@@ -144,7 +144,7 @@ def _payload(metadata: dict[str, Any] | None) -> str:
 
 
 def _metadata(payload: str) -> dict[str, Any]:
-    """Another door may have stored any text as the payload."""
+    """Another client may have stored any text as the payload."""
     with suppress(InvalidArgument):
         _payload(metadata := parse_object(payload.encode()))
         return metadata
