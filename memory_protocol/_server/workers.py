@@ -6,13 +6,14 @@ the calls of a single connection spread over all workers.
 
 import multiprocessing
 import signal
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from queue import LifoQueue
 from typing import Any
 
 from memory_protocol._engine.context.offering import WithContext
+from memory_protocol._protocol.operations import OPERATIONS
 from memory_protocol._protocol.provider import MemoryProvider
 from memory_protocol._server.access import Job, internal_error
 from memory_protocol._server.process import dedicate
@@ -23,25 +24,30 @@ _EXIT_SECONDS = 5.0
 
 
 class Workers:
-    """`count` processes, each with the provider that `open` gives it, and one job at a time."""
+    """`count` processes, each with the provider that `open` gives it, and one job at a time.
+
+    The caller sends at most `count` jobs at once.
+    """
 
     def __init__(self, open: _Opener, count: int) -> None:
         self._workers = [_Worker(open) for _ in range(count)]
-        self._free = LifoQueue[_Worker]()  # The one used last has the warmest caches.
+        self._free = deque(self._workers)
         try:
             for worker in self._workers:
                 worker.do(None)
-                self._free.put(worker)
         except BaseException:
             self.close()
             raise
 
     def do(self, job: Job) -> Any:
-        worker = self._free.get()
+        # Each sort of job goes where the last went: caches are warm there, and a sleep goes on.
+        free, is_costly = self._free, OPERATIONS[job.operation].traits.get("costly")
+        take, give_back = (free.popleft, free.appendleft) if is_costly else (free.pop, free.append)
+        worker = take()
         try:
             return worker.do(job)
         finally:
-            self._free.put(worker)
+            give_back(worker)
 
     def close(self) -> None:
         for worker in self._workers:

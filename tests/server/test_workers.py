@@ -31,6 +31,9 @@ class Telling(StoreProvider):
             time.sleep(0.01)
         return model.RecallResult(left_out_count=os.getpid())
 
+    def sleep(self, request):
+        return model.SleepReport(examined=os.getpid())
+
 def open():
     return Telling(SqliteStore("db"))
 """
@@ -69,6 +72,15 @@ def test_one_connection_reaches_several_processes(served):
     with ThreadPoolExecutor() as pool:
         pids = set(pool.map(lambda _: worker_of(memory, "both", 2), range(2)))
     assert len(pids - {server.pid}) == 2
+
+
+def test_the_steps_of_a_sleep_stay_in_one_process_among_other_calls(served):
+    _, memory = served
+    first = memory.sleep().examined
+    with ThreadPoolExecutor() as pool:
+        pids = set(pool.map(lambda _: worker_of(memory, "between", 2), range(2)))
+    assert first not in pids
+    assert memory.sleep().examined == first
 
 
 def test_writes_errors_and_working_memory_are_those_of_one_server(served):
