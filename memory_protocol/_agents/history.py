@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from memory_protocol._agents.host import conversations_dir, note_to_write
 from memory_protocol._client.memory import Memory
-from memory_protocol._client.mounts.configuration import history_url
+from memory_protocol._client.mounts.configuration import HISTORY, url_of
 from memory_protocol._client.resolver import local_path
 from memory_protocol._support.home import data_dir
 from memory_protocol._support.project import worktrees
@@ -36,7 +36,7 @@ def is_private(store: str) -> bool:
 
 def history_store() -> str:
     """The history mount's URL. In its usual place it is made private, and hidden from git."""
-    file = Path(local_path(url := history_url()))
+    file = Path(local_path(url := url_of(HISTORY)))
     if file.parent == data_dir() and url.startswith("sqlite:") and not file.exists():
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (file.parent / ".gitignore").open("a", encoding="utf-8") as ignored:

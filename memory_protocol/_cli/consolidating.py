@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from memory_protocol._cli.display import Column, facts, progress, table
+from memory_protocol._cli.final_writes import note_final_write
 from memory_protocol._cli.hints import did_you_mean
 from memory_protocol._cli.opening import mention_users, open_memory
 from memory_protocol._cli.options import as_typed, moment, settings
@@ -94,6 +95,7 @@ def purge(yes: bool, dry_run: bool) -> None:
             if not (yes or agrees(f"Erase {counted(count, _PURGED)} for good? [y/N]")):
                 raise click.ClickException("nothing was erased; answer y, or pass --yes")
             count = memory.purge()
+            note_final_write(memory, "purge")
     verb = "Would erase" if dry_run else "Erased"
     report(CountResult(count=count), f"{verb} {counted(count, _PURGED)}.")
 

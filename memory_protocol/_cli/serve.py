@@ -10,6 +10,7 @@ import click
 from memory_protocol._cli.options import settings
 from memory_protocol._cli.output import note, report
 from memory_protocol._cli.tokens import chosen_namespace, duration
+from memory_protocol._client.mounts.configuration import OWN, url_of
 from memory_protocol._client.resolver import identity, local_path, open_provider, store_url
 from memory_protocol._server.access import Gate, sleep_every, stop_signal, tokens_of
 from memory_protocol._server.access._gate import DEFAULT_MAX_REQUEST_BYTES, DEFAULT_WORKERS
@@ -82,7 +83,7 @@ def serve(
         grpc = "127.0.0.1"
     chosen = settings()
     project, session, _ = identity(chosen.project, chosen.session)
-    url = store_url(chosen.store)
+    url = store_url(chosen.store) or url_of(OWN)  # Where `memp token` keeps its tokens.
     if workers > 1 and scheme_of(url) == "memory":
         raise click.UsageError(
             "--workers needs a store that processes can share, and memory: is not"
@@ -134,7 +135,7 @@ def serve(
 
 def _turns_in_one_process(url: str, *, has_tenants: bool) -> Turns:
     """On this machine's disk, more calls at once only queue for the interpreter."""
-    if local_path(url) or not url:
+    if local_path(url):
         return Turns(DEFAULT_WORKERS, share=2, single_file=True)
     return Turns(DEFAULT_WORKERS, share=DEFAULT_WORKERS // 4 if has_tenants else None)
 

@@ -172,7 +172,7 @@ class MemoryProvider(ABC):
     def sleep(self, request: model.SleepRequest) -> model.SleepReport:
         """Do one step of joining, crystallizing and archiving."""
 
-    @optional(Extension.COGNITION, Role.READ, costly=True)
+    @optional(Extension.COGNITION, Role.READ, costly=True, one_store=True)
     def list_clusters(self, request: model.ListClustersRequest) -> model.ListClustersResult:
         """Return groups of episodes that deserve a written lesson."""
 

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from memory_protocol import Memory
 from memory_protocol._agents.host import conversations_dir
 from memory_protocol._cli import main
-from memory_protocol._client.mounts.configuration import history_url
+from memory_protocol._client.mounts.configuration import HISTORY, url_of
 
 SAMPLES = Path(__file__).with_name("transcripts")
 CLAUDE = SAMPLES / "claude-code.jsonl"
@@ -34,7 +34,7 @@ def run(*arguments, status=0):
 
 
 def kept(project="/work/shop"):
-    with Memory.open(history_url(), project=project) as memory:
+    with Memory.open(url_of(HISTORY), project=project) as memory:
         return sorted(memory.list(), key=lambda record: record.created_at)
 
 
@@ -174,7 +174,7 @@ def test_a_conversation_is_erased_for_good(captured, memp_home):
 
 
 def test_what_has_been_kept_long_enough_is_deleted_in_every_project(captured, memp_home):
-    with Memory.open(history_url(), project="/work/blog") as memory:
+    with Memory.open(url_of(HISTORY), project="/work/blog") as memory:
         old = {"role": "user", "content": "An old zebra.", "created_at": "2020-01-01T00:00:00Z"}
         memory.ingest(
             [old], conversation="old", expires_at=datetime.now(UTC) + timedelta(seconds=1)

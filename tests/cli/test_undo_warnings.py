@@ -13,6 +13,8 @@ NEW = json.dumps({"type": "project", "content": "imported"})
 def updated(memp):
     memp.add("draft", "proposed", "--review")
     memp.add("other", "another note")
+    memp.add("old", "put away")
+    memp("archive", "old")
     memp.add("a", "one")
     memp("update", "a", "two")
     return memp
@@ -24,6 +26,7 @@ def updated(memp):
         ("record newer --type project", "record"),
         ("reject draft", "reject"),
         ("import", "import"),
+        ("purge --yes", "purge"),
         ("delete other --erase", "delete --erase"),
         ("update other new --erase", "update --erase"),
     ],

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from memory_protocol import Memory, model
-from memory_protocol._client.mounts.configuration import DEFAULT_CONFIGURATION, history_url
+from memory_protocol._client.mounts.configuration import DEFAULT_CONFIGURATION, url_of
 from memory_protocol.errors import FailedPrecondition, InvalidArgument, NotFound
 from memory_providers import FileStore
 
@@ -143,7 +143,7 @@ def test_an_id_in_two_mounts_is_told_apart(memory):
 
 
 def test_history_answers_a_query_and_stays_out_of_lists(memory):
-    with Memory.open(history_url()) as history:
+    with Memory.open(url_of("history")) as history:
         history.record("We chose Kafka.", type="project", id="turn")
     assert seen(memory.recall("kafka").records) == [("turn", "history")]
     assert "history" not in {record.mount for record in (*memory.list(), *memory.recall().records)}
@@ -249,3 +249,23 @@ def test_the_past_has_the_records_of_other_clones_too(repository, tmp_path):
     with Memory.open() as memory:
         for as_of in (None, datetime.now(UTC)):
             assert seen(memory.recall("squash", as_of=as_of).records) == [("squash", "own")]
+
+
+def test_only_clusters_that_can_be_crystallized_are_offered(memory):
+    told = ("timed out on orders", "lock timed out", "hung and timed out")
+    for type in ("project", "feedback"):  # The first go to the team.
+        for how in told:
+            memory.record(f"The deploy failed: its migration {how}", type=type, sector="episodic")
+    [cluster] = memory.clusters()
+    lesson = memory.crystallize("Migrate first.", sources=[e.id for e in cluster.episodes])
+    assert memory.get(lesson.id).mount == "own"
+
+
+def test_a_server_asks_for_the_tokens_of_an_own_store_that_is_elsewhere(memp_home, tmp_path):
+    (memp_home / "config.toml").write_text(f"[mounts]\nown = 'sqlite:{tmp_path / 'own.db'}'\n")
+    memp = [sys.executable, "-m", "memory_protocol"]
+    subprocess.run([*memp, "token", "create", "--role=read"], check=True, capture_output=True)
+    with subprocess.Popen([*memp, "serve", "--grpc=:0"], stderr=subprocess.PIPE) as server:
+        said = server.stderr.readline()
+        server.kill()
+    assert said.strip() == b"Every call needs a token."

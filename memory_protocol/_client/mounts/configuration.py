@@ -48,10 +48,9 @@ def mounts_for(directory: str | None) -> list[Mount]:
     return sorted((mount for mount in mounts if mount.url), key=lambda mount: mount.name == HISTORY)
 
 
-def history_url() -> str:
-    """Where captured conversations are kept."""
-    listed = (_table(config_file()) or {}).get(HISTORY)
-    return _mount(HISTORY, listed or True, None).url
+def url_of(name: str) -> str:
+    """Where the mount `own` or `history` is, whether or not it is turned on."""
+    return _mount(name, (_table(config_file()) or {}).get(name) or True, None).url
 
 
 def _mount(name: str, value: object, project: Path | None) -> Mount:
