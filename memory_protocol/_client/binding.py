@@ -72,14 +72,14 @@ class Binding:
 
     def _request(self, build: type[_Request], /, **fields: Any) -> _Request:
         """A request of this caller, with as much of this memory's own settings as it takes."""
-        takes = fields_of(cast(type, build))
-        if "review" in takes:
-            fields["review"] = self._review
-        if "undoable" in takes:
-            fields["undoable"] = self._undoable
+        takes, caller = fields_of(cast(type, build)), self.caller
+        settings = {"review": self._review, "undoable": self._undoable}
+        own: dict[str, Any] = {name: on for name, on in settings.items() if name in takes}
         if "session_id" in takes:
-            fields.update(session_id=self.caller.session, turn_id=self.caller.turn)
-        return build(namespace=self.namespace, caller=self.caller, **fields)
+            own.update(session_id=caller.session, turn_id=caller.turn)
+        if clash := own.keys() & fields:
+            raise TypeError(f"{min(clash)} is a setting of the Memory, and not of one call")
+        return build(namespace=self.namespace, caller=caller, **own, **fields)
 
 
 def scope_for(type: str, scope: str | None) -> str:

@@ -269,8 +269,8 @@ class Memory(CognitionMethods, ReadingMethods):
 
         imported, skipped, conflicts = 0, 0, list[str]()
         for records, entries in reading_ahead(batches(items)):
-            batch = {"records": records, "entries": entries, "review": self._review}
-            result = self._calls.import_records(self._request(model.ImportRequest, **batch))
+            request = self._request(model.ImportRequest, records=records, entries=entries)
+            result = self._calls.import_records(request)
             imported += result.imported
             skipped += result.skipped
             conflicts.extend(result.conflicts)

@@ -75,3 +75,10 @@ def test_a_refused_erasure_leaves_working_memory(memory):
     with pytest.raises(InvalidArgument, match="only a user"):
         memory.erase()
     assert list(memory.held()) == [held]
+
+
+@pytest.mark.parametrize("setting", ["review", "undoable"])
+def test_a_setting_that_is_given_to_one_call_is_refused_and_not_ignored(memory, setting):
+    with pytest.raises(TypeError, match=f"{setting} is a setting"):
+        memory.put("city", "Lives in Oslo.", type="user", **{setting: True})
+    assert not list(memory.list())
