@@ -14,7 +14,8 @@ _OBJECTS_A_COLLECTION = 20_000
 def dedicate(*, log_requests: bool = False) -> None:
     handler = logging.StreamHandler()
     handler.addFilter(_Unrepeated())
-    logging.basicConfig(handlers=[handler], format="%(asctime)s %(label)s%(message)s")
+    handler.setFormatter(_OneLine())
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("memory_protocol").handlers.clear()  # A command's own never repeats itself.
     if log_requests:
         logging.getLogger("memory_protocol.access").setLevel(logging.INFO)
@@ -24,6 +25,15 @@ def dedicate(*, log_requests: bool = False) -> None:
     _allow_many_connections()
 
 
+class _OneLine(logging.Formatter):
+    """A message may hold a file's name, which must not act on a terminal or forge a line."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        label = f"memp: {record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in super().format(record))
+        return f"{self.formatTime(record)} {label}{text}"
+
+
 class _Unrepeated(logging.Filter):
     """Lets each warning through once a minute, so that an outage shows and does not flood."""
 
@@ -31,7 +41,6 @@ class _Unrepeated(logging.Filter):
         self._minute, self._said = 0.0, set[str]()
 
     def filter(self, record: logging.LogRecord) -> bool:
-        record.label = f"memp: {record.levelname.lower()}: " * (record.levelno > logging.INFO)
         if record.levelno != logging.WARNING:
             return True
         if (minute := record.created // 60) != self._minute:
