@@ -158,6 +158,9 @@ class StoreProvider(Relay):
         return embed_missing(workspace, lacking, total, progress) if total else 0
 
     def close(self) -> None:
+        from memory_protocol._engine.cognition import carrying
+
+        carrying.drop_those_of(self._checked_store)
         self.store.close()
 
     def _call(self, operation: Operation, request: model.Request) -> Any:

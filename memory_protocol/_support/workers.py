@@ -8,7 +8,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent import futures
 from contextlib import suppress
 from threading import local
 from typing import Any
@@ -38,15 +38,22 @@ class Workers:
     """Each starts with its first call. Whatever goes wrong in one, its answers are `None`."""
 
     def __init__(self, count: int) -> None:
-        self._threads = ThreadPoolExecutor(count, "memp-worker")
+        self._threads: futures.Executor | None = None
+        with suppress(RuntimeError):  # Here and below: the interpreter is shutting down.
+            self._threads = futures.ThreadPoolExecutor(count, "memp-worker")
         self._processes: list[subprocess.Popen[bytes]] = []
         self._own = local()
 
-    def submit(self, function: Callable[..., object], *arguments: object) -> Future[Any]:
-        return self._threads.submit(self._call, function, arguments)
+    def submit(self, function: Callable[..., object], *arguments: object) -> futures.Future[Any]:
+        with suppress(RuntimeError):
+            if self._threads:
+                return self._threads.submit(self._call, function, arguments)
+        (unanswered := futures.Future[Any]()).set_result(None)
+        return unanswered
 
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        if self._threads:
+            self._threads.shutdown(cancel_futures=True)
         for process in self._processes:
             with suppress(OSError), process:
                 process.kill()

@@ -57,8 +57,9 @@ class Mounts(StoreProvider):
         return alone
 
     def close(self) -> None:
-        for store in self._stores.values():
-            store.close()
+        super().close()
+        for name in self._stores.keys() - {OWN}:
+            self._stores[name].close()
 
     def _call(self, operation: Operation, request: model.Request) -> Any:
         traits = operation.traits
@@ -115,7 +116,7 @@ class Mounts(StoreProvider):
         from memory_protocol._engine.records.history import list_changes
 
         asking, latest = model.ListChangesRequest(id=id.partition("/")[0]), []
-        for name in list(self._stores):
+        for name in (mount.name for mount in self.mounts if mount.name in self._stores):
             with suppress(MemoryProtocolError):
                 changes = list_changes(open(name), asking).changes
                 latest += [(c.at, name) for c in changes if id in ("", c.id, c.record_id)]

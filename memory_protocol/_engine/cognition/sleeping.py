@@ -7,11 +7,10 @@ import os
 import time
 from contextlib import ExitStack, suppress
 from math import log2
-from threading import Timer
 from typing import NamedTuple
 
 from memory_protocol import model
-from memory_protocol._engine.cognition import waypoints
+from memory_protocol._engine.cognition import carrying, waypoints
 from memory_protocol._engine.cognition.archiving import has_faded
 from memory_protocol._engine.cognition.journal import Journal
 from memory_protocol._engine.cognition.lessons import carry_out
@@ -57,45 +56,18 @@ class Carried:
         self.survey = Survey(backlog)
 
 
-_Key = tuple[int, str, str, bool]
-_carried: dict[_Key, tuple[Carried, Timer]] = {}
-_MOST_CARRIED = 4
-_CARRIED_SECONDS = 300
-
-
-def _keep(key: _Key, carried: Carried) -> None:
-    for other in (*list(_carried)[: 1 - _MOST_CARRIED], key):
-        _drop(other)
-    timer = Timer(_CARRIED_SECONDS, _drop, (key,))  # Nobody says when a sleep is abandoned.
-    timer.daemon = True
-    _carried[key] = carried, timer
-    timer.start()
-
-
-def _take(key: _Key) -> Carried | None:
-    carried, timer = _carried.pop(key, (None, None))
-    if timer:
-        timer.cancel()
-    return carried
-
-
-def _drop(key: _Key) -> None:
-    if carried := _take(key):
-        carried.survey.close()
-
-
 def sleep(workspace: Workspace, request: model.SleepRequest) -> model.SleepReport:
-    def key(token: str) -> _Key:
-        return id(workspace.store), workspace.namespace, token, request.dry_run
+    def key(token: str) -> carrying.Key:
+        return carrying.Key(id(workspace.store), workspace.namespace, token, request.dry_run)
 
     bookmark = _bookmark(workspace, request.page_token)
-    carried = _take(key(request.page_token)) or Carried(bookmark.remaining)
+    carried = carrying.take(key(request.page_token)) or Carried(bookmark.remaining)
     with ExitStack() as unless_kept:
         unless_kept.callback(lambda: carried.survey.close())
         step = Step(workspace, request, bookmark, carried)
         token = "" if step.run() else page_token(json.dumps(step.bookmark))
         if step.bookmark.phase == "examine":
-            _keep(key(token), carried)
+            carrying.keep(key(token), carried)
             unless_kept.pop_all()
     return model.SleepReport(
         examined=step.examined,
@@ -184,20 +156,24 @@ class Step:
         episodes = [] if batch == self._journal.batch else episodes  # A killed sleep planned them.
         planned = plan(workspace, carried.lessons if dry_run else Lessons(), episodes)
         tasks = [task._replace(review=self._request.review) for task in planned]
+        named = joined.named.union(*(task.episodes for task in tasks))
         if dry_run:
             self._note(*carry_out(workspace, tasks, dry_run=True))
-        elif waypoints.have_both_ends(workspace, joined) and (
-            not tasks or self._journal.save(tasks, batch)
-        ):
+        elif self._all_exist(named) and (not tasks or self._journal.save(tasks, batch)):
             waypoints.save(workspace, joined)
         else:  # A record is gone, or another sleep planned first.
             carried.begin_again(remaining)
             return False
         self.examined += len(joined.marked)
-        self.waypoints += len(joined.added)
+        self.waypoints += joined.added
         remaining = max(0, remaining - found.passed) if found.end else 0
         self.bookmark = self.bookmark._replace(after=found.end, remaining=remaining)
         return not remaining
+
+    def _all_exist(self, ids: set[str]) -> bool:
+        """One may have been erased since it was read, and its id must not be written again."""
+        records = Selection(self.workspace.namespace, keys=tuple(ids))
+        return not ids or self.workspace.store.count(records) == len(ids)
 
     def _write_lessons(self) -> bool:
         """Carry out the journal's tasks, and return whether none is left."""

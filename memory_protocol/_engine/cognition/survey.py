@@ -72,14 +72,11 @@ class Survey:
         keys = tuple(card.key for card in cards if IN_REVIEW not in card.labels)
         new = list(workspace.store.scan(unexamined(workspace)._replace(keys=keys)))
         end = None if is_last else position_of(cards[-1])
-        answer: Callable[[], Matched | None]
-        if not new:
-            answer = partial(Matcher().match, Batch((), (), {}), workspace.policy)
-        elif self._read_to or past.is_worth_reading(workspace, max(backlog, len(new))):
+        if new and (self._read_to or past.is_worth_reading(workspace, max(backlog, len(new)))):
             answer = self._hand_over(workspace, past.read(workspace, new, self._read_to))
             self._read_to = position_of(cards[-1])
         else:
-            batch = past.search(workspace, new, deadline)
+            batch = past.search(workspace, new, deadline) if new else Batch((), (), {})
             answer = partial(Matcher().match, batch, workspace.policy)
             if len(batch.new) < len(new):
                 _, _, last = batch.new[-1]

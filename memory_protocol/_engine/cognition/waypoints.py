@@ -23,8 +23,9 @@ class Joined(NamedTuple):
     marked: list[tuple[Entry, str]]
     """Each new record as it is to be stored, and the version that it replaces."""
     earlier: _Arriving
-    added: list[tuple[str, str]]
-    """The two ends of each new waypoint."""
+    added: int
+    named: set[str]
+    """The ids that storing this may write into other records."""
 
 
 def join(seen: Sequence[tuple[Entry, MemoryRecord, Sequence[str]]]) -> Joined:
@@ -37,14 +38,9 @@ def join(seen: Sequence[tuple[Entry, MemoryRecord, Sequence[str]]]) -> Joined:
     for entry, record, own in seen:
         waypoints = _capped(own, arriving.pop((group(record), record.id), ()))
         marked.append(replacing(entry, amended(record, waypoints=waypoints, consolidated=True)))
-    added = [(r.id, key) for _, r, own in seen for key in own if key not in r.waypoints]
-    return Joined(marked, arriving, added)
-
-
-def have_both_ends(workspace: Workspace, joined: Joined) -> bool:
-    """An end may have been erased since it was read, and its id must not be written again."""
-    ends = tuple({end for pair in joined.added for end in pair})
-    return workspace.store.count(Selection(workspace.namespace, keys=ends)) == len(ends)
+    added = [key for _, record, own in seen for key in own if key not in record.waypoints]
+    named = {*added, *(record.id for _, record, own in seen if own)}
+    return Joined(marked, arriving, len(added), named)
 
 
 def save(workspace: Workspace, joined: Joined) -> None:

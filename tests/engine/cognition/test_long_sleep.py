@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memory_protocol import Memory
-from memory_protocol._engine.cognition import matching, sleeping, survey
+from memory_protocol._engine.cognition import carrying, matching, survey
 from memory_protocol.errors import NotFound
 from memory_protocol.model import Policy, SleepRequest
 
@@ -33,6 +33,16 @@ def replace_many(store, changes, real=SqliteStore.replace_many):
 SqliteStore.replace_many, survey.usable_cores = replace_many, lambda: 2
 survey._BACKLOG_FOR_WORKERS = 0
 Memory.open(sys.argv[1], project="shop", clock=lambda: datetime.fromisoformat(sys.argv[2])).sleep()
+"""
+AT_EXIT = """
+import atexit
+from memory_protocol import Memory
+
+@atexit.register
+def work():
+    with Memory.open("memory:") as memory:
+        memory.load({"content": f"n{n}x", "type": "user"} for n in range(4100))
+        print(memory.sleep().examined)
 """
 
 
@@ -112,15 +122,27 @@ def test_a_worker_that_dies_costs_only_time(on_one_core, path, started):
 
 
 def test_an_abandoned_sleep_ends_its_workers(path, started, monkeypatch):
-    monkeypatch.setattr(sleeping, "_CARRIED_SECONDS", 0.01)
+    monkeypatch.setattr(carrying, "_KEPT_SECONDS", 0.01)
     with opened(path) as memory:
         assert memory.provider.sleep(SleepRequest()).next_page_token
-    assert started
-    for _ in range(3000):
-        if all(process.returncode is not None for process in started):
-            return
-        time.sleep(0.01)
-    pytest.fail("a worker is still there")
+        assert started
+        for _ in range(3000):
+            if all(process.returncode is not None for process in started):
+                return
+            time.sleep(0.01)
+        pytest.fail("a worker is still there")
+
+
+def test_closing_ends_the_workers_of_an_unfinished_sleep(path, started):
+    with opened(path) as memory:
+        assert memory.provider.sleep(SleepRequest()).next_page_token
+    assert [process.poll() is None for process in started] == [False, False]
+
+
+@pytest.mark.parametrize("early", ["", "import concurrent.futures.thread"])
+def test_a_load_and_a_sleep_work_as_the_interpreter_shuts_down(early):
+    done = subprocess.run([sys.executable, "-c", early + AT_EXIT], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("4100\n", "")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGKILL")
@@ -147,6 +169,40 @@ def test_a_record_that_is_erased_meanwhile_is_named_nowhere(on_one_core, path, s
     with opened(path) as memory:
         memory.sleep(progress=erase)
         assert not [r.id for r in memory.list() if id in (r.id, *r.waypoints, *r.sources)]
+
+
+def note(id, content, hour, **more):
+    at = NOW - timedelta(hours=RECORDS - hour)
+    return {"id": id, "content": content, "type": "project", "created_at": at, **more}
+
+
+def sleep_and_erase(memory, id):
+    """Erase it after the first step, and give the records that name it in the end."""
+    ids = [id]
+    memory.sleep(progress=lambda *_: ids and memory.delete(ids.pop()))
+    return [repr(record) for record in memory.list() if id in repr(record)]
+
+
+def test_an_erased_record_is_not_written_back_along_its_old_waypoint(path, started):
+    text = "The staging password is rotated monthly through the vault"
+    with opened(path) as memory:
+        memory.load([note("kept", text, -1, consolidated=True)])
+        memory.load([note("secret", text, 1.5 * A_STEP, waypoints=["kept"])])
+        assert not sleep_and_erase(memory, "secret")
+
+
+def test_no_lesson_is_named_after_an_erased_record(path):
+    told = "Deploy failed: postgres migration lock timeout on billing "
+    with opened(path) as memory:
+        for id, hour, rest in (
+            ("secret", 0.1, "alpha bravo charlie delta echo"),
+            ("b", 0.2, "foxtrot golf hotel india juliet"),
+            ("c", 100.1, "kilo lima mike november oscar"),
+            ("d", 100.2, "papa quebec romeo sierra tango"),
+        ):
+            memory.load([note(id, told + rest, hour, sector="episodic")])
+        assert not sleep_and_erase(memory, "secret")
+        assert ("b", "c", "d") in [tuple(record.sources) for record in memory.list()]
 
 
 def test_only_the_latest_records_are_held(path, monkeypatch):

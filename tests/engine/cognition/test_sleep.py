@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from memory_protocol import Memory, StoreProvider
-from memory_protocol._engine.cognition import sleeping
+from memory_protocol._engine.cognition import carrying, sleeping
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import Caller, ListRecordsRequest, Policy, SleepReport, SleepRequest
 from memory_protocol.store import Selection, decode_record, encode_record
@@ -139,7 +139,7 @@ def test_any_server_can_take_the_next_step(tmp_path, monkeypatch, clock, busy, l
     with Memory.open(f"sqlite:{tmp_path / 'db'}", project="shop", clock=clock) as memory:
         groups, token, reports = busy(memory), "", []
         while token or not reports:
-            sleeping._carried.clear()
+            carrying._kept.clear()
             server = StoreProvider(SqliteStore(tmp_path / "db"), clock=clock)
             reports.append(server.sleep(SleepRequest(page_token=token)))
             token = reports[-1].next_page_token
