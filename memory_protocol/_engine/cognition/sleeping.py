@@ -144,26 +144,30 @@ class Step:
                 return False
         return True
 
-    def _examine(self) -> bool:
+    def _examine(self, *, may_read_again: bool = True) -> bool:
         workspace, carried, dry_run = self.workspace, self._carried, self._request.dry_run
         _, _, after, remaining = self.bookmark
         found = carried.survey.next(workspace, after, remaining, self._deadline)
         if not (matched := found.answer()):
             carried.begin_again(0)  # A worker failed, so do without.
-            return False
+            return self._examine()
         episodes, joined = matched
         batch = digest(*(version for _, version in joined.marked))
         episodes = [] if batch == self._journal.batch else episodes  # A killed sleep planned them.
         planned = plan(workspace, carried.lessons if dry_run else Lessons(), episodes)
         tasks = [task._replace(review=self._request.review) for task in planned]
-        named = joined.named.union(*(task.episodes for task in tasks))
         if dry_run:
             self._note(*carry_out(workspace, tasks, dry_run=True))
-        elif self._all_exist(named) and (not tasks or self._journal.save(tasks, batch)):
-            waypoints.save(workspace, joined)
-        else:  # A record is gone, or another sleep planned first.
-            carried.begin_again(remaining)
+        elif not self._all_exist(joined.named.union(*(task.episodes for task in tasks))):
+            if may_read_again:
+                carried.begin_again(remaining)
+                return self._examine(may_read_again=False)
+            joined = waypoints.join(())  # These records are left for the next sleep.
+        elif tasks and not self._journal.save(tasks, batch):
+            carried.begin_again(remaining)  # Another sleep planned first.
             return False
+        else:
+            waypoints.save(workspace, joined)
         self.examined += len(joined.marked)
         self.waypoints += joined.added
         remaining = max(0, remaining - found.passed) if found.end else 0
@@ -173,7 +177,7 @@ class Step:
     def _all_exist(self, ids: set[str]) -> bool:
         """One may have been erased since it was read, and its id must not be written again."""
         records = Selection(self.workspace.namespace, keys=tuple(ids))
-        return not ids or self.workspace.store.count(records) == len(ids)
+        return not ids or self.workspace.store.count(records) >= len(ids)
 
     def _write_lessons(self) -> bool:
         """Carry out the journal's tasks, and return whether none is left."""

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memory_protocol import Memory
-from memory_protocol._engine.cognition import carrying, matching, survey
+from memory_protocol._engine.cognition import carrying, matching, sleeping, survey
 from memory_protocol.errors import NotFound
 from memory_protocol.model import Policy, SleepRequest
 
@@ -203,6 +203,14 @@ def test_no_lesson_is_named_after_an_erased_record(path):
             memory.load([note(id, told + rest, hour, sector="episodic")])
         assert not sleep_and_erase(memory, "secret")
         assert ("b", "c", "d") in [tuple(record.sources) for record in memory.list()]
+
+
+def test_a_sleep_ends_even_if_its_records_never_seem_to_exist(on_one_core, path, monkeypatch):
+    with opened(path) as memory:
+        with monkeypatch.context() as patch:
+            patch.setattr(sleeping.Step, "_all_exist", lambda *_: False)
+            assert memory.sleep().examined == 0
+        assert memory.sleep() == on_one_core[1]
 
 
 def test_only_the_latest_records_are_held(path, monkeypatch):
