@@ -136,7 +136,6 @@ def test_nothing_crosses_a_namespace(experiment, call):
 
 @pytest.mark.parametrize("store", STORES)
 def test_nor_does_anything_cross_by_vectors(store, tmp_path):
-    pytest.importorskip("numpy", reason="needs the semantic extra")
     pytest.importorskip("simsimd", reason="needs the semantic extra")
     with experiment_on(store, tmp_path, semantic=LetterCounts()) as experiment:
         assert experiment.neighbours[0].memory.status().embedder == LetterCounts.name
