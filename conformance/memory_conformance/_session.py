@@ -150,11 +150,16 @@ class Session:
         """`tuple(Extension)`, in a provider for the first release, has since come to name more."""
         if set(self.capabilities.extensions) != set(model.Extension):
             return
+        users, versions = model.ListUsersRequest(page_size=1), model.ListVersionsRequest(id="none")
+        if self._lacks("list_users", users) and self._lacks("list_versions", versions):
+            self.capabilities = replace(self.capabilities, extensions=_FIRST_EXTENSIONS)
+
+    def _lacks(self, operation: str, request: model.Request) -> bool:
         try:
-            self.connection.call("list_users", model.ListUsersRequest(page_size=1))
+            self.connection.call(operation, request)
         except Refusal as refusal:
-            if refusal.code == "UNIMPLEMENTED":
-                self.capabilities = replace(self.capabilities, extensions=_FIRST_EXTENSIONS)
+            return refusal.code == "UNIMPLEMENTED"
+        return False
 
     def _configure(self) -> None:
         # With a required setting missing, the provider may have been configured by its owner.

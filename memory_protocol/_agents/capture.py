@@ -77,7 +77,7 @@ def main() -> None:
     fields, argv = json.load(sys.stdin)
     options = parse(argv)
     try:
-        capture(Event(fields), options)
+        capture(Event(fields, options.host), options)
     except Exception as error:
         note_capture(options.host, failure=str(error) or type(error).__name__)
     else:

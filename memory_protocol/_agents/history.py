@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memory_protocol._agents.host import conversations_dir, note_to_write
+from memory_protocol._agents.host import ERASED, conversations_dir, note_to_write
 from memory_protocol._client.memory import Memory
 from memory_protocol._client.mounts.configuration import HISTORY, url_of
 from memory_protocol._client.resolver import local_path
@@ -72,7 +72,7 @@ def was_erased(id: str) -> bool:
 
 
 def _erased(id: str) -> str:
-    return f"erased-{digest(conversation_tag(id))}"
+    return ERASED + digest(conversation_tag(id))
 
 
 def _turn(item: dict[str, Any]) -> Turn:

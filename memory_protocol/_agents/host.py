@@ -9,6 +9,8 @@ from memory_protocol._support.atomic import write_atomically
 from memory_protocol._support.home import cache_dir
 
 _KEPT_SECONDS = 90 * 86_400
+ERASED = "erased-"
+"""Begins the name of a note that is kept for good."""
 
 
 def host_directory(directory: str = "") -> str:
@@ -32,7 +34,8 @@ def announce_session(host_pid: int, session: str) -> None:
     with suppress(OSError):
         write_atomically(note_to_write(f"host-{host_pid}"), session.encode(), durable=False)
         for note in os.scandir(conversations_dir()):
-            if time.time() - note.stat().st_mtime > _KEPT_SECONDS:
+            is_old = time.time() - note.stat().st_mtime > _KEPT_SECONDS
+            if is_old and not note.name.startswith(ERASED):
                 os.unlink(note)
 
 

@@ -17,13 +17,14 @@ from memory_protocol._agents.host import host_directory
 from memory_protocol._agents.hosts import HOSTS, mounting
 from memory_protocol._agents.hosts.commands import launcher
 from memory_protocol._agents.hosts.entries import Change, Wiring
-from memory_protocol._agents.hosts.inspecting import is_found
+from memory_protocol._agents.hosts.inspecting import is_found, tuning_of
 from memory_protocol._agents.opening import open_for_host, store_of
 from memory_protocol._cli.options import settings
 from memory_protocol._cli.output import note
 from memory_protocol._cli.previews import CREDENTIAL, apply
 from memory_protocol._client.resolver import anchored, local_path, store_url
 from memory_protocol.errors import InvalidArgument, NotFound
+from memory_protocol.model import DEFAULT_NAMESPACE
 
 _read_only = click.option("--read-only", is_flag=True, help="The agent can only search and read.")
 _review = click.option(
@@ -130,6 +131,7 @@ def install(
         changes = [] if store else mounting.plan_mounts(team_folder)
         for name in names:
             own = _flags(host=name != CLAUDE_CODE and name, capture=capture, keep_days=keep_days)
+            own += tuning_of(name, _folder(scope))
             wiring = Wiring([*program, "hook", *flags, *own], server, capture)
             changes += HOSTS[name].plan(_folder(scope), wiring)
         return changes
@@ -187,6 +189,8 @@ def _check_capture(store: str, scope: str) -> None:
 
     if scope == "project":
         raise InvalidArgument("capture is for each person to choose: leave out --scope project")
+    if not store and settings().namespace not in (None, DEFAULT_NAMESPACE):
+        raise InvalidArgument("history is searched only in the default namespace: give --store too")
     if store and not is_private(store):
         raise InvalidArgument(
             "conversations stay on this machine and out of git, so that store cannot take them: "

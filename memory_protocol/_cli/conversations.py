@@ -1,5 +1,6 @@
 """`ingest` and `conversations`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -14,7 +15,7 @@ from memory_protocol._cli.hints import did_you_mean
 from memory_protocol._cli.options import as_typed, settings
 from memory_protocol._cli.output import counted, local_day, note, one_line, report
 from memory_protocol._client.memory import Memory
-from memory_protocol._client.resolver import identity, store_url
+from memory_protocol._client.resolver import identity, named_project, store_url
 from memory_protocol.errors import InvalidArgument, NotFound
 from memory_protocol.model import Caller
 
@@ -57,8 +58,8 @@ def conversations() -> None:
 @conversations.command("list")
 def list_() -> None:
     """List them, the latest last."""
-    with _opened() as memory:
-        found = sorted(history.conversations(memory).items(), key=lambda item: item[1][-1].at)
+    found = [item for _, held in _kept() for item in held.items()]
+    found.sort(key=lambda item: item[1][-1].at)
     listed = [
         {"id": id, "project": turns[0].project, "turns": len(turns), "last_turn": turns[-1].at}
         for id, turns in found
@@ -74,13 +75,16 @@ def list_() -> None:
 @click.argument("id", type=as_typed)
 def erase(id: str) -> None:
     """Erase one for good, and capture no more of it. The agent's own transcript stays."""
-    with _opened() as memory:
-        found = history.conversations(memory)
-        if id not in found:
-            hint = did_you_mean(id, found) or "; `memp conversations list` shows the ids"
-            raise NotFound(f"no conversation has the id {id!r}{hint}")
-        history.erase(memory, id, found[id])
-    report({"count": len(found[id])}, f"Erased {counted(len(found[id]), 'turn')}.")
+    count, ids = 0, list[str]()
+    for memory, held in _kept():
+        ids += held
+        if turns := held.get(id):
+            history.erase(memory, id, turns)
+            count += len(turns)
+    if not count:
+        hint = did_you_mean(id, ids) or "; `memp conversations list` shows the ids"
+        raise NotFound(f"no conversation has the id {id!r}{hint}")
+    report({"count": count}, f"Erased {counted(count, 'turn')}.")
 
 
 def _read(files: tuple[Path, ...]) -> tuple[list[Conversation], list[str]]:
@@ -88,7 +92,7 @@ def _read(files: tuple[Path, ...]) -> tuple[list[Conversation], list[str]]:
     found, refusals = [], []
     for path in files:
         try:
-            found += [one for one in conversations_in(path) if one.messages]
+            found += [one for one in conversations_in(path) if _is_to_keep(one, path)]
         except InvalidArgument as error:
             refusals.append(str(error))
         except OSError as error:
@@ -96,10 +100,29 @@ def _read(files: tuple[Path, ...]) -> tuple[list[Conversation], list[str]]:
     return found, refusals
 
 
-def _opened() -> Memory:
+def _is_to_keep(conversation: Conversation, path: Path) -> bool:
+    if history.was_erased(conversation.id):
+        note(f"memp: left out conversation {conversation.id:.60}, which you erased")
+        return False
+    if conversation.messages and not (conversation.directory or named_project(settings().project)):
+        raise InvalidArgument(f"{path} does not say which project it was held in: give --project")
+    return bool(conversation.messages)
+
+
+def _opened(store: str = "") -> Memory:
     chosen = settings()
-    store = store_url(chosen.store) or history.history_store()
+    store = store or store_url(chosen.store) or history.history_store()
     return Memory.open(store, namespace=chosen.namespace, semantic=chosen.semantic)
+
+
+def _kept() -> Iterator[tuple[Memory, dict[str, list[history.Turn]]]]:
+    """Each store's conversations. Capture passes over a MEMP_STORE that others could read."""
+    stores = [""]
+    if not settings().store and (named := store_url()) and not history.is_private(named):
+        stores.append(history.history_store())
+    for store in stores:
+        with _opened(store) as memory:
+            yield memory, history.conversations(memory)
 
 
 def _mount_history() -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from dataclasses import replace
 from typing import Any, Protocol, Self, TypeVar, cast
 
@@ -64,6 +65,14 @@ class Binding:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _own_alone(self) -> Self:
+        """With no other mount: a conversation or an application's data is not the team's."""
+        if not (own_alone := getattr(self.provider, "own_alone", None)):
+            return self
+        alone = copy(self)
+        alone.provider = own_alone()
+        return alone
 
     def _write(self, build: type[_Request], /, **fields: Any) -> _Request:
         if isinstance(text := fields["content"], str) and text.isspace():

@@ -172,10 +172,12 @@ class StoreProvider(Relay):
         return self._answer(operation, self._workspace(self._checked_store, request), request)
 
     def _answer(self, operation: Operation, workspace: Workspace, request: model.Request) -> Any:
-        if operation.role is not Role.READ:
+        user = operation.role is not Role.READ and split_user(request.namespace)[1]
+        # A late delete must not bring back the name of a user who was erased.
+        if operation.role is not Role.READ and not (user and operation.traits.get("amends")):
             if workspace.caller and workspace.caller.repository:
                 clones.enrol(workspace.store, request.namespace, workspace.caller)
-            if split_user(request.namespace)[1]:
+            if user:
                 from memory_protocol._engine.users import enrol
 
                 enrol(workspace)

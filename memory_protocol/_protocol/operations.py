@@ -38,6 +38,8 @@ class Traits(TypedDict, total=False):
     """It is about a store and not about what a caller sees, so mounts do not pool it."""
     past: bool
     """It works on earlier writes, which only the store that took them has."""
+    amends: bool
+    """It works only on what is there already, so it makes nobody a user."""
     coins_id: bool
     """Its request's `id` is a suggestion, and names no record."""
     budgeted: bool

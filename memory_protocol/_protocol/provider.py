@@ -48,22 +48,22 @@ class MemoryProvider(ABC):
     def list_records(self, request: model.ListRecordsRequest) -> model.ListRecordsResult:
         """Return one page of records, pending ones included."""
 
-    @core(Role.WRITE)
+    @core(Role.WRITE, amends=True)
     @abstractmethod
     def update_record(self, request: model.UpdateRecordRequest) -> model.RecordResult:
         """Replace a record's content, or raise `NotFound`."""
 
-    @core(Role.WRITE)
+    @core(Role.WRITE, amends=True)
     @abstractmethod
     def delete_record(self, request: model.DeleteRecordRequest) -> model.DeleteResult:
         """Delete a record, or raise `NotFound`."""
 
-    @core(Role.REVIEW)
+    @core(Role.REVIEW, amends=True)
     def approve_record(self, request: model.ApproveRecordRequest) -> model.RecordResult:
         """Make a pending write canonical."""
         raise RatificationUnsupported("this provider holds no writes for review")
 
-    @core(Role.REVIEW)
+    @core(Role.REVIEW, amends=True)
     def reject_record(self, request: model.RejectRecordRequest) -> model.DeleteResult:
         """Discard a pending write."""
         raise RatificationUnsupported("this provider holds no writes for review")
@@ -111,7 +111,7 @@ class MemoryProvider(ABC):
     def list_changes(self, request: model.ListChangesRequest) -> model.ListChangesResult:
         """List the writes that can be undone."""
 
-    @optional(Extension.HISTORY, Role.REVIEW, past=True)
+    @optional(Extension.HISTORY, Role.REVIEW, past=True, amends=True)
     def undo(self, request: model.UndoRequest) -> model.Change:
         """Undo a write, and say which."""
 
@@ -124,11 +124,11 @@ class MemoryProvider(ABC):
     def get_status(self, request: model.StatusRequest) -> model.StatusResult:
         """Say where the data is and how much there is."""
 
-    @optional(Extension.COGNITION, Role.WRITE)
+    @optional(Extension.COGNITION, Role.WRITE, amends=True)
     def reinforce(self, request: model.ReinforceRequest) -> model.MemoryRecord:
         """Note a deliberate use."""
 
-    @optional(Extension.COGNITION, Role.WRITE)
+    @optional(Extension.COGNITION, Role.WRITE, amends=True)
     def adjust(self, request: model.AdjustRequest) -> model.MemoryRecord:
         """Pin, archive, restore, supersede or reweigh a record."""
 
@@ -160,7 +160,7 @@ class MemoryProvider(ABC):
     def list_held(self, request: model.ListHeldRequest) -> model.ListHeldResult:
         """Return the session's working memory."""
 
-    @optional(Extension.COGNITION, Role.WRITE, volatile=True)
+    @optional(Extension.COGNITION, Role.WRITE, volatile=True, amends=True)
     def release(self, request: model.ReleaseRequest) -> model.DeleteResult:
         """Drop an item from working memory."""
 
@@ -176,11 +176,11 @@ class MemoryProvider(ABC):
     def list_clusters(self, request: model.ListClustersRequest) -> model.ListClustersResult:
         """Return groups of episodes that deserve a written lesson."""
 
-    @optional(Extension.COGNITION, Role.WRITE)
+    @optional(Extension.COGNITION, Role.WRITE, amends=True)
     def crystallize(self, request: model.CrystallizeRequest) -> model.RecordResult:
         """Store the lesson of some episodes."""
 
-    @optional(Extension.COGNITION, Role.REVIEW, costly=True)
+    @optional(Extension.COGNITION, Role.REVIEW, costly=True, amends=True)
     def purge(self, request: model.PurgeRequest) -> model.CountResult:
         """Delete archived records."""
 

@@ -20,7 +20,7 @@ class MemoryFiles:
     """A file is a record whose title is its path. A directory is there while a file is in it."""
 
     def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+        self._memory = memory._own_alone()
 
     def under(self, path: str) -> dict[str, str]:
         """The text of the file at `path`, or of each file below it, by path."""

@@ -8,7 +8,7 @@ from memory_protocol._client.memory import Memory
 from memory_protocol._engine.provider import StoreProvider
 from memory_protocol._protocol.operations import lacking
 from memory_protocol.errors import Conflict, InvalidArgument, NotFound, PermissionDenied
-from memory_protocol.model import NEVER, Extension, MemoryRecord
+from memory_protocol.model import NEVER, Extension, MemoryRecord, RecordStatus
 
 _MINUTES, _WRITTEN = "ttl_minutes", "written_at"
 
@@ -18,6 +18,7 @@ class Expiry:
         self._memory = memory
         offered = set(memory.provider.get_capabilities().extensions)
         self.is_supported = {Extension.TIME, Extension.METADATA} <= offered
+        self._renews = not memory._review
         local = memory.provider if isinstance(memory.provider, StoreProvider) else None
         self._clock = local._clock if local else lambda: datetime.now(UTC)
 
@@ -38,12 +39,14 @@ class Expiry:
 
     def renew(self, record: MemoryRecord) -> None:
         """A write since the read has set its own expiry, and a reader's token can set none."""
-        if record.expires_at and _MINUTES in record.metadata and not self._memory._review:
+        if record.expires_at and _MINUTES in record.metadata and self._renews:
             until = self._clock() + timedelta(minutes=float(record.metadata[_MINUTES]))
             with suppress(Conflict, NotFound, PermissionDenied):
-                self._memory.update(
+                renewal = self._memory.update(
                     record.id, record.content, expires_at=until, expected_version=record.version
                 )
+                # Only now does it show that the provider reviews: don't fill its queue.
+                self._renews = renewal.status != RecordStatus.PENDING
 
 
 def written_at(record: MemoryRecord) -> datetime:

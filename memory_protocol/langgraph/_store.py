@@ -54,7 +54,7 @@ class MemoryStore(BaseStore):
             memory = Memory.open(memory, project=_PROJECT, writer="langgraph")
         self._memory = memory
         try:
-            self._items = Items(memory)
+            self._items = Items(memory._own_alone())
         except BaseException:
             self.close()
             raise

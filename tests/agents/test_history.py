@@ -1,10 +1,12 @@
 """`memp ingest`, capture and `memp conversations`. What must not be kept says NEVER."""
 
 import json
+import os
 import sqlite3
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -183,3 +185,59 @@ def test_what_has_been_kept_long_enough_is_deleted_in_every_project(captured, me
     captured(DECISION, "--keep-days=7")
     assert (kept()[0].expires_at - datetime.now(UTC)).days == 6
     assert not any(b"zebra" in path.read_bytes() for path in memp_home.glob("history.db*"))
+
+
+def test_an_erased_conversation_is_not_ingested_again_however_long_after(hook):
+    run("ingest", CLAUDE)
+    run("conversations", "erase", "c1")
+    for note in conversations_dir().iterdir():
+        os.utime(note, (0, 0))
+    hook()
+    assert ("which you erased" in run("ingest", CLAUDE), contents()) == (True, [])
+
+
+def test_what_capture_kept_out_of_a_repository_is_listed_and_erased(
+    captured, tmp_path, monkeypatch
+):
+    (tmp_path / ".git").mkdir()
+    monkeypatch.setenv("MEMP_STORE", str(tmp_path / "notes"))
+    captured(DECISION, session_id="c1")
+    assert "Kafka" in run("conversations", "list")
+    assert (run("conversations", "erase", "c1"), contents()) == ("Erased 1 turn.\n", [])
+
+
+def test_capture_is_refused_where_nothing_would_search_it():
+    assert "--store" in run("install", "codex", "--capture", "--namespace=work", status=1)
+
+
+def test_a_chat_of_an_unknown_project_is_not_filed_under_this_one(tmp_path, monkeypatch):
+    chat, sample = tmp_path / "chat", (SAMPLES / "gemini.jsonl").read_text("utf-8")
+    chat.write_text(sample, "utf-8")
+    monkeypatch.chdir(tmp_path)
+    assert "give --project" in run("ingest", chat, status=1)
+    assert "Kept 4" in run("ingest", chat, "--project=/work/shop")
+    chat.write_text(sample.replace('"0f"', f'"{sha256(os.getcwdb()).hexdigest()}"'), "utf-8")
+    run("ingest", chat)
+    assert contents(tmp_path) == TURNS
+
+
+def test_a_line_cut_inside_a_character_spoils_no_other(tmp_path):
+    cut = '{"type": "user", "text": "→'.encode()[:-1]
+    (path := tmp_path / "a").write_bytes(cut + b"\n" + CLAUDE.read_bytes() + cut)
+    assert "not UTF-8" not in run("ingest", path)
+    assert contents() == TURNS
+
+
+@pytest.mark.parametrize(
+    ("text", "is_summary"),
+    [
+        ("Run it as tool <command-name> [flags]. Never deploy on Fridays.", False),
+        ("Its usage is tool <command-args> and no more.", False),
+        ("1. Logs fold under\n<summary>Logs</summary>\n2. Kafka was chosen.", True),
+    ],
+)
+def test_a_hosts_tag_that_is_only_spoken_of_cuts_nothing(tmp_path, text, is_summary):
+    row = {"type": "user", "cwd": "/work/shop", "message": {"content": text}}
+    (path := tmp_path / "a").write_text(json.dumps(row | {"isCompactSummary": is_summary}))
+    run("ingest", path)
+    assert [content.partition(": ")[2] for content in contents()] == [text]

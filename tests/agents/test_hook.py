@@ -92,6 +92,7 @@ def test_the_project_and_the_session_come_from_the_host(hook, tmp_path, monkeypa
     assert sorted(ids(hook(**event, session_id="b"))) == ["project-a", "session-b"]
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path / "b"))
     assert ids(hook(**event)) == ["project-b"]
+    assert ids(hook(None, "--host=codex", **event)) == ["project-a"]
     monkeypatch.setenv("MEMP_PROJECT", "other")
     assert ids(hook(**event)) == []
     assert ids(hook(None, "--project", project_key(tmp_path / "a"), **event)) == ["project-a"]

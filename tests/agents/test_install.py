@@ -139,3 +139,12 @@ def test_a_projects_settings_hold_no_local_path_or_password(home, tmp_path, monk
     assert not os.listdir(home)
     run("uninstall", "--scope=project")
     assert read(tmp_path / ".claude" / "settings.json") == read(tmp_path / ".mcp.json") == {}
+
+
+def test_the_hooks_budget_and_deadline_outlast_an_install(files):
+    by_hand = {"type": "command", "command": "memp hook --budget 500 --deadline=8"}
+    files[0].write_text(json.dumps({"hooks": {"SessionStart": [{"hooks": [by_hand]}]}}))
+    for _ in range(2):
+        run("install")
+        [hook] = read(files[0])["hooks"]["UserPromptSubmit"][0]["hooks"]
+        assert hook["args"][-3:] == ["hook", "--budget=500", "--deadline=8"]

@@ -116,6 +116,14 @@ def test_a_note_is_saved_until_a_date_and_searched_as_of_one(agent, store):
     assert [ids(agent("search", as_of=day)) for day in ("2001-01-01", "2998-01-01")] == [[], ["a"]]
 
 
+def test_an_expired_note_is_revived_by_an_update_and_blocks_no_new_one(agent):
+    for id in ("freeze", "thaw"):
+        agent("remember", text=f"A {id}.", type="project", id=id, expires_at="2020-01-01")
+    agent("remember", text="Payments are frozen until June.", id="freeze")
+    assert ids(agent("search", query="payments")) == ["freeze"]
+    assert "Saved" in agent("remember", text="Releases resume.", type="project", title="thaw")
+
+
 def test_the_schemas_use_only_keywords_that_every_client_accepts(agent):
     plain = {"type", "enum", "items", "description", "minimum", "maximum", "default"}
     for tool in agent.tools().values():

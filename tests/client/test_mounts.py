@@ -215,6 +215,12 @@ def test_a_conversation_and_its_facts_stay_out_of_the_teams_folder(memory):
     assert [record.mount for record in memory.list() if "salary" in record.content] == ["own"] * 2
 
 
+def test_an_applications_items_stay_out_of_the_teams_folder(memory):
+    store = pytest.importorskip("memory_protocol.langgraph").MemoryStore(memory)
+    store.put(("users", "u1"), "health", {"text": "Is allergic to peanuts."})
+    assert [record.mount for record in memory.list() if "peanuts" in record.content] == ["own"]
+
+
 def test_namesakes_in_two_mounts_keep_their_own_pasts(memory):
     memory.put("db", "MySQL db.", type="project")
     then = datetime.now(UTC)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory_protocol import Caller, Memory, Store, StoreProvider, model
-from memory_protocol.errors import InvalidArgument, MemoryProtocolError
+from memory_protocol.errors import InvalidArgument, MemoryProtocolError, NotFound
 from memory_protocol.grpc import Server
 from memory_protocol.rules._users import split_user, user_name, user_namespace
 
@@ -93,6 +93,15 @@ def test_the_shared_memory_cannot_be_erased(memory):
     with pytest.raises(InvalidArgument, match="only a user"):
         memory.erase()
     assert len(list(memory.list())) == 1
+
+
+def test_a_late_change_does_not_bring_an_erased_user_back(memory):
+    id = (alice := memory.for_user("alice")).record("Likes tea.", type="user").id
+    alice.erase()
+    for change in (alice.delete, alice.reinforce, alice.approve, lambda id: alice.update(id, "x")):
+        with pytest.raises(NotFound):
+            change(id)
+    assert (alice.purge(), list(memory.users())) == (0, [])
 
 
 def test_erasing_leaves_no_entry_in_a_store_of_five_methods():

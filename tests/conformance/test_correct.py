@@ -1,17 +1,22 @@
 """Correct providers certify: the reference ones, and ones as unlike them as the core allows."""
 
+import threading
+import time
+from dataclasses import replace
+
 import pytest
 from specimens import certified, unusual
 from specimens.broken_blind_wire import SoundOnTheWire
+from specimens.broken_in_process import Reference
 from specimens.plain import Plain, Reviewing
 from specimens.query_only import QueryOnly
 
 from memory_conformance import Outcome, Verdict, certify
 from memory_conformance._requirements import REQUIREMENTS
-from memory_protocol import Memory, open_provider
-from memory_protocol.errors import Unsupported
+from memory_protocol import Memory, MemoryProvider, open_provider
+from memory_protocol.errors import Conflict, Unsupported
 from memory_protocol.grpc import Server
-from memory_protocol.model import Extension
+from memory_protocol.model import Extension, ListUsersRequest
 
 
 def faults(report, *outcomes):
@@ -153,3 +158,35 @@ def test_a_reference_store_in_use_certifies_and_is_left_as_it_was(tmp_path):
         before = [(record.id, record.version) for record in memory.list()]
         expect_flawless(certify_reference(url, "grpc"))
         assert [(record.id, record.version) for record in memory.list()] == before
+
+
+def test_a_run_leaves_no_user_behind():
+    provider = Reference()
+    assert faults(certified(provider, only=["USER"])) == []
+    assert not provider.list_users(ListUsersRequest(namespace="memp-certify")).names
+
+
+def test_the_loser_of_racing_puts_may_be_told_so():
+    class Aborts(Reference):
+        busy = threading.Lock()
+
+        def put(self, request):
+            if not self.busy.acquire(blocking=False):
+                raise Conflict("lost a race")
+            try:
+                time.sleep(0.01)
+                return super().put(request)
+            finally:
+                self.busy.release()
+
+    assert faults(certified(Aborts(), only=["TIME-01"])) == []
+
+
+def test_one_missing_operation_does_not_excuse_the_other_extensions():
+    class DropsMetadata(Reference):
+        list_users = MemoryProvider.list_users
+
+        def record(self, request):
+            return super().record(replace(request, metadata={}))
+
+    assert certified(DropsMetadata(), only=["META-01"]).exit_code == 1

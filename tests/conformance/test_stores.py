@@ -1,5 +1,9 @@
 """A store is compared with the plain one, and every answer is held to the invariants."""
 
+import signal
+import threading
+import time
+
 import pytest
 from specimens import broken_stores, certified, unusual
 from specimens.broken_search import ByMeaning
@@ -91,3 +95,36 @@ def test_a_fault_that_another_check_comes_upon_fails_its_own_requirement():
         OverratesTitledRecords(), only=["RCL-07", "TXT-04"], known_failures=["RCL-07"]
     )
     assert excused.exit_code == 0
+
+
+def test_half_a_write_is_seen():
+    class Tears(InMemoryStore):
+        def get(self, namespace, kind, key):
+            entry = super().get(namespace, kind, key)
+            return entry and entry._replace(body=entry.body[:9])
+
+    [(_, message)] = failures(certified(Tears(), only=["STORE-02"]))
+    assert "get gives half of a write" in message
+
+
+def test_an_interrupted_batch_leaves_nothing():
+    class Interrupts(InMemoryStore):
+        def insert_many(self, entries):
+            if len(entries) > 100:
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+                time.sleep(0.5)
+            try:
+                return super().insert_many(entries)
+            finally:
+                if len(entries) > 100:
+                    written.set()
+
+    store, written = Interrupts(), threading.Event()
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            certified(store, only=["STORE-01"])
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert written.wait(60)
+    assert not any(store._shelves.values())

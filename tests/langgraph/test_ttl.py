@@ -5,8 +5,10 @@ import pytest
 from langgraph.graph import START, StateGraph
 from langgraph.store.base import BaseStore
 
-from memory_protocol import Memory
+from memory_protocol import Memory, StoreProvider
 from memory_protocol.langgraph import MemoryStore
+from memory_protocol.model import Caller
+from memory_providers import InMemoryStore
 
 NS = ("users", "u1")
 
@@ -92,3 +94,14 @@ def test_a_ttl_that_cannot_be_kept_is_refused(store):
         with pytest.raises(refusal[0], match=refusal[1]):
             store.put(NS, "k", {}, ttl=ttl)
     assert store.get(NS, "k") is None
+
+
+def test_reads_do_not_fill_the_queue_of_a_provider_that_reviews():
+    with Memory(StoreProvider(InMemoryStore(), review=True), Caller(project="app")) as memory:
+        store = MemoryStore(memory)
+        for key in "abc":
+            store.put(NS, key, {"text": key}, ttl=60)
+        for record in list(memory.list(status="pending")):
+            memory.approve(record.id)
+        assert len(store.search(NS)) == 3
+        assert len(list(memory.list(status="pending"))) == 1

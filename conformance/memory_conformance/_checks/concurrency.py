@@ -29,7 +29,7 @@ def racing_records_are_all_kept(p: Probe) -> None:
         together(partial(p.delete, id) for id in ids)
 
 
-def _racing(p: Probe, operation: str, *lost: str, **fields: Any) -> Any:
+def racing(p: Probe, operation: str, *lost: str, **fields: Any) -> Any:
     """The call's result, or None if it lost the race."""
     result = attempt(p.call, operation, **fields)
     if isinstance(result, Refusal):
@@ -40,7 +40,7 @@ def _racing(p: Probe, operation: str, *lost: str, **fields: Any) -> Any:
 
 def _update(p: Probe, id: str, label: str, *lost: str) -> bool:
     """Whether the Update was acknowledged. A writer that loses the race may be told so."""
-    return bool(_racing(p, "update_record", *lost, id=id, content=label * 20, title=label))
+    return bool(racing(p, "update_record", *lost, id=id, content=label * 20, title=label))
 
 
 def _expect_one_write(p: Probe, id: str) -> str:
@@ -83,7 +83,7 @@ def an_update_never_undoes_a_delete(p: Probe) -> None:
     for _ in range(_ROUNDS):
         id = p.write()
         updates = [partial(_update, p, id, label, "NOT_FOUND") for label in "abcd"]
-        delete = partial(_racing, p, "delete_record", id=id)
+        delete = partial(racing, p, "delete_record", id=id)
         if together([*updates[:2], delete, *updates[2:]])[2]:
             expect(p.find(id) is None, f"{id!r} is back after a Delete that raced with Updates")
 
@@ -91,7 +91,7 @@ def an_update_never_undoes_a_delete(p: Probe) -> None:
 @check("CON-02")
 def an_update_never_writes_back_an_old_title(p: Probe) -> None:
     id = p.write(title="Start")
-    update = partial(_racing, p, "update_record", id=id)
+    update = partial(racing, p, "update_record", id=id)
     for round in range(_WRITERS):
         updates = [partial(update, content=f"Writer {n}.") for n in range(_WRITERS // 2)]
         # The titled one starts from each place in turn; in any order its title is the last given.
@@ -110,7 +110,7 @@ def an_approval_never_writes_back_old_content(p: Probe) -> None:
         id = draft(p).id
         approve = partial(attempt, p.call, "approve_record", id=id)
         calls: list[Callable[[], Any]] = [approve, approve]
-        calls.insert(round % 3, partial(_racing, p, "update_record", id=id, content="Revised."))
+        calls.insert(round % 3, partial(racing, p, "update_record", id=id, content="Revised."))
         if together(calls)[round % 3]:
             approve()
             expect_equal(p.get(id).content, "Revised.", "content, after a race with Approve,")
@@ -119,6 +119,6 @@ def an_approval_never_writes_back_old_content(p: Probe) -> None:
 @check("CON-02")
 def only_one_of_racing_deletes_succeeds(p: Probe) -> None:
     for _ in range(_ROUNDS):
-        delete = partial(_racing, p, "delete_record", "NOT_FOUND", id=p.write())
+        delete = partial(racing, p, "delete_record", "NOT_FOUND", id=p.write())
         deleted = sum(bool(result and result.deleted) for result in together([delete] * 4))
         expect(deleted <= 1, f"{deleted} concurrent Deletes of one record all succeeded")

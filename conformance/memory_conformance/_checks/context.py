@@ -7,7 +7,7 @@ from memory_conformance._check import check
 from memory_conformance._checks.crowds import aside
 from memory_conformance._invariants import FRAME
 from memory_conformance._probe import Probe, core_fields
-from memory_conformance._signals import expect, expect_equal
+from memory_conformance._signals import Skip, expect, expect_equal
 from memory_protocol.model import ContextResult, Extent
 
 
@@ -16,6 +16,13 @@ def _context(p: Probe, query: str = "", budget: int = 2000, **fields: Any) -> Co
         "context", query=query, token_budget=budget, **p.hints(budget), **fields
     )
     return result
+
+
+def _where_a_match_is_found(p: Probe) -> Probe:
+    p = aside(p)
+    if not (p.takes_a_query or p.store_is_small()):
+        raise Skip("with no query, Recall may leave any record of so large a store out")
+    return p
 
 
 def _extents(result: ContextResult) -> dict[str, Extent]:
@@ -37,7 +44,7 @@ def the_frame_counts_towards_the_budget(p: Probe) -> None:
 
 @check("CTX-02")
 def a_match_is_shown_whole_and_dated(p: Probe) -> None:
-    p, word = aside(p), p.word()
+    p, word = _where_a_match_is_found(p), p.word()
     record = p.get(p.write(f"The build uses {word} for caching."))
     result = _context(p, f"what is {word}?")
     expect_equal(_extents(result).get(record.id), Extent.WHOLE, "how the only match is shown")
@@ -74,7 +81,7 @@ def a_note_cannot_close_the_frame(p: Probe) -> None:
 
 @check("CTX-05")
 def what_was_seen_comes_again_only_if_it_changed(p: Probe) -> None:
-    p, word = aside(p), p.word()
+    p, word = _where_a_match_is_found(p), p.word()
     same, changed = p.write(f"First about {word}."), p.write(f"Second about {word}.")
     marks = _context(p, word).marks
     p.rewrite(changed, f"Third about {word}.")
@@ -85,7 +92,7 @@ def what_was_seen_comes_again_only_if_it_changed(p: Probe) -> None:
 
 @check("CTX-06")
 def a_long_note_gives_the_part_that_answers(p: Probe) -> None:
-    p, word = aside(p), p.word()
+    p, word = _where_a_match_is_found(p), p.word()
     answer = f"The port of {word} is 5432."
     filler = "Nothing of note here.\n\n" * 20
     id = p.write(f"{filler}{answer}\n\n{filler}")

@@ -16,12 +16,13 @@ def expect_no_pull(p: Probe, records: Mapping[str, str], otherwise: str) -> None
     """The records now read alike, so none may lead for the word that is given with it.
 
     A provider may return records that do not match, so their absence cannot be required.
+    They may come in any order, so it has to happen every time.
     """
 
     def leads(word: str, id: str) -> bool:
         return [found for found in p.recalled(query=word) if found in records.values()][:1] == [id]
 
-    expect(not all(starmap(leads, records.items())), otherwise)
+    expect(not all(starmap(leads, [*records.items()] * 8)), otherwise)
 
 
 @check("SEARCH-01")

@@ -14,7 +14,7 @@ from memory_conformance._session import Session
 from memory_conformance._signals import CannotRun, Skip, Violation, expect, expect_equal
 from memory_conformance._store.calls import BATCHES, WRITES, Call, overrides
 from memory_conformance._store.entries import NAMESPACES, NOW, SIDE_KINDS, Dice, entry_of
-from memory_conformance._store.judges import JUDGES
+from memory_conformance._store.judges import JUDGES, expect_entry
 from memory_conformance._store.plan import plan
 from memory_conformance._store.questions import Asker
 from memory_conformance._store.shrink import shrunk
@@ -155,11 +155,20 @@ def a_reader_never_sees_half_a_write(p: Probe) -> None:
         def read(call: Call) -> None:
             for _ in range(len(rivals) * _RACES):
                 found = pair.ask(call)
-                is_one = len(found) == 1 if isinstance(found, list) else found
-                expect(is_one, f"{call.method} misses or repeats an entry while it is replaced")
+                found = found if isinstance(found, list) else [found] * bool(found)
+                expect(len(found) == 1, f"{call.method} misses or repeats what is being replaced")
+                if call.method != "cards":
+                    _expect_whole(found[0], rivals, call.method)
 
         reads = [Call("get", rivals[0][:3]), *(Call(m, (everything,)) for m in ("scan", "cards"))]
         together([partial(write), *(partial(read, call) for call in reads)])
+
+
+def _expect_whole(found: Entry, rivals: list[Entry], method: str) -> None:
+    try:
+        expect_entry(found, next((one for one in rivals if one.version == found.version), None))
+    except (Violation, ValueError) as error:
+        raise Violation(f"{method} gives half of a write: {error}") from None
 
 
 def _expect_all_plain(p: Probe, pair: Pair, after: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from memory_conformance._check import check
 from memory_conformance._checks._cognition import scratch
+from memory_conformance._checks.concurrency import racing
 from memory_conformance._checks.whole_records import full_record
 from memory_conformance._checks.writes import let_the_clock_move
 from memory_conformance._probe import BAD_ARGUMENT, Probe, core_fields, ids, refused, together
@@ -48,7 +49,8 @@ def put_clears_all_text_that_is_not_given(p: Probe) -> None:
 def racing_puts_leave_one_record(p: Probe) -> None:
     for _ in range(3):
         name, texts = p.name(), [f"Writer {n}." for n in range(4)]
-        results = together(partial(_put, p, name, text) for text in texts)
+        put = partial(racing, p, "put", id=name, type=p.type, scope=p.scope)
+        results = filter(None, together(partial(put, content=text) for text in texts))
         expect_equal({result.id for result in results}, {name}, "the ids of concurrent Puts")
         expect(p.get(name).content in texts, "the record holds the text of no Put")
 

@@ -20,6 +20,7 @@ def _users(tenant: Probe, *names: str) -> Iterator[list[Probe]]:
     finally:
         for user in users:
             with suppress(Refusal, Violation, Skip, CannotRun):
+                user._clean_up(search=False)  # Afterwards, a Delete might list the user anew.
                 user.call("erase_user")
 
 

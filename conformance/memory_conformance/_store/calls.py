@@ -59,9 +59,6 @@ class PlainStore(Store):
         keys = by_key if selection.keys is None else by_key.keys() & selection.keys
         return selection._replace(keys=None).apply(by_key[key] for key in keys)
 
-    def everything(self) -> list[Entry]:
-        return [entry for by_key in self.held.values() for entry in by_key.values()]
-
 
 def overrides(store: Store, method: str) -> bool:
     return getattr(getattr(store, method), "__func__", None) is not getattr(Store, method)

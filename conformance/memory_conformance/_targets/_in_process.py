@@ -4,7 +4,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
 from inspect import iscoroutinefunction
@@ -124,6 +124,9 @@ class Direct(Connection):
             error = answer.exception(timeout)
         except TimeoutError:
             raise CannotRun(f"the provider hung: no answer to {what} in {timeout:g} s") from None
+        except KeyboardInterrupt:
+            wait([answer], self.timeout)  # Or it would go on writing behind the clean-up.
+            raise
         self._idle.put(jobs)
         if isinstance(error, Exception):
             raise Refusal.of(error) from error

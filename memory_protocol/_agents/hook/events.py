@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from memory_protocol._agents.hook import replies
-from memory_protocol._agents.hook.options import Options
+from memory_protocol._agents.hook.options import CLAUDE_CODE, Options
 from memory_protocol._agents.host import host_directory
 
 START, PROMPT, END = "start", "prompt", "end"
@@ -23,7 +23,7 @@ _KINDS = {
 
 
 class Event:
-    def __init__(self, fields: dict[str, Any]) -> None:
+    def __init__(self, fields: dict[str, Any], host: str) -> None:
         def text(field: str) -> str:
             value = fields.get(field)
             if not isinstance(value, str | None):
@@ -36,7 +36,8 @@ class Event:
         self.kind = _KINDS.get(self.name, "")
         self.in_subagent = self.name == "SubagentStart" or bool(fields.get("agent_id"))
         self.conversation = text("session_id")
-        self.directory = host_directory(text("cwd"))
+        # Another agent that Claude Code started inherits its variables, wherever it then works.
+        self.directory = host_directory(text("cwd")) if host == CLAUDE_CODE else text("cwd") or "."
         self.transcript = text("transcript_path")
         self.source = text("source")
         prompt = text("prompt")
@@ -51,7 +52,7 @@ def respond(
     fields: dict[str, Any], options: Options, host_pid: int, afterwards: ExitStack
 ) -> tuple[bytes, Callable[[], None] | None]:
     """The reply, and what to do once it is delivered. The store is closed `afterwards`."""
-    event = Event(fields)
+    event = Event(fields, options.host)
     if not event.kind or (event.kind == PROMPT and not event.prompt):
         return replies.NOTHING, None
     if options.capture and event.kind in (PROMPT, END) and not event.in_subagent:

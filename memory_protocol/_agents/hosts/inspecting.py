@@ -1,6 +1,7 @@
 """Whether each agent that is found has memory wired in, and what its hook has done."""
 
 import shutil
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
@@ -29,6 +30,13 @@ def is_found(host: Host) -> bool:
     return bool(shutil.which(host.PROGRAM)) or host.folder().is_dir()
 
 
+def tuning_of(name: str, project: Path | None) -> list[str]:
+    """The hook's flags that can only have been added by hand, and so outlast an install."""
+    ours = (change.before for change in HOSTS[name].plan(project, None))
+    given = _options(words_of(entry) for entry in ours if runs(entry, "hook"))
+    return [f"{flag}={given[flag]}" for flag in ("--budget", "--deadline") if flag in given]
+
+
 def agent_status(name: str) -> AgentStatus:
     """What is wired in is what uninstalling would take out."""
     ours, problem = [], ""
@@ -41,11 +49,11 @@ def agent_status(name: str) -> AgentStatus:
     servers = [words_of(entry) for entry in ours if runs(entry, "mcp")]
     for program, *_ in (*hooks, *servers):
         if not shutil.which(program):
-            problem = f"it runs {program}, which is not there: `memp install {name}` mends that"
+            mend = f"`memp install {name}`, with the options that you gave before, mends that"
+            problem = f"it runs {program}, which is not there: {mend}"
     captures = any("--capture" in words for words in hooks)
     if captures and (failure := capture_failure(name)):
         problem = f"the latest capture failed: {failure}"
-    given = dict(pair for words in (*hooks, *servers) for pair in pairwise(words))
     return AgentStatus(
         name=name,
         found=is_found(HOSTS[name]),
@@ -53,6 +61,12 @@ def agent_status(name: str) -> AgentStatus:
         tools=bool(servers),
         capture=captures,
         problem=problem,
-        store=given.get("--store", ""),
+        store=_options([*hooks, *servers]).get("--store", ""),
         runs=runs_of(name),
     )
+
+
+def _options(commands: Iterable[list[str]]) -> dict[str, str]:
+    """What follows each flag, after a space or an equals sign."""
+    words = [p for c in commands for w in c for p in (w.split("=", 1) if w[:2] == "--" else [w])]
+    return dict(pairwise(words))

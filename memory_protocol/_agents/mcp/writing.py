@@ -1,6 +1,7 @@
 """The tools that write."""
 
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from functools import partial
 
 from memory_protocol._agents.mcp.arguments import (
@@ -16,7 +17,14 @@ from memory_protocol._engine.context.composing import listed
 from memory_protocol._engine.context.frame import holds_frame, quoted
 from memory_protocol._support.secrets import refuse_secrets
 from memory_protocol.errors import InvalidArgument, InvalidType, NotFound
-from memory_protocol.model import Extension, MemoryRecord, MemoryType, RecordResult, RecordStatus
+from memory_protocol.model import (
+    NEVER,
+    Extension,
+    MemoryRecord,
+    MemoryType,
+    RecordResult,
+    RecordStatus,
+)
 
 _CANDIDATES_BUDGET = 1500
 
@@ -65,7 +73,7 @@ def _create(call: Call, asked: Remember, type: MemoryType) -> str:
         similar = call.memory.similar(asked.text, type=type, scope=scope)
         duplicates, older = list(similar.duplicates), similar.may_supersede
     namesake = None if asked.id else call.find(asked.title or "")
-    if namesake and (namesake.type, namesake.scope) == (type, scope):
+    if namesake and (namesake.type, namesake.scope) == (type, scope) and not _has_expired(namesake):
         duplicates = [namesake, *(record for record in duplicates if record.id != namesake.id)]
     duplicates = [record for record in duplicates if record.id != asked.supersedes]
     if duplicates and not asked.allow_duplicate:
@@ -115,12 +123,16 @@ def _update(call: Call, asked: Remember, record: MemoryRecord) -> str:
         title=asked.title,
         summary=asked.summary,
         tags=asked.tags,
-        expires_at=asked.expires_at,
+        expires_at=asked.expires_at or (NEVER if _has_expired(record) else None),
         expected_version=asked.expected_version,
     )
     if result.status == RecordStatus.PENDING:
         return _outcome("Proposed an update to", result)
     return f"{_outcome('Updated', result)} {_way_back(call, record)}"
+
+
+def _has_expired(record: MemoryRecord) -> bool:
+    return record.expires_at is not None and record.expires_at <= datetime.now(UTC)
 
 
 def _check_for_secrets(asked: Remember | Crystallize) -> None:

@@ -11,7 +11,7 @@ from typing import Protocol
 from memory_protocol._agents.transcripts import claude_code, codex, gemini, opencode
 from memory_protocol._agents.transcripts.talk import Conversation, Row
 from memory_protocol._support.log import warn
-from memory_protocol._support.text_files import decode_text
+from memory_protocol._support.text_files import decode_text, marked_encoding
 from memory_protocol.errors import InvalidArgument
 
 
@@ -34,7 +34,7 @@ def conversations_in(path: Path) -> list[Conversation]:
     with path.open("rb") as file:
         if (start := file.read(16)) == b"SQLite format 3\0":
             return opencode.read_database(path)
-        rows, unread = rows_in(decode_text(start + file.read(), str(path)))
+        rows, unread = rows_in(decode_text(_uncut(start + file.read()), str(path)))
     known = next((f for row in rows for f in FORMATS.values() if f.recognises(row)), None)
     if not known and unread:
         raise InvalidArgument(f"{path} is no transcript: it is neither JSON nor JSON Lines")
@@ -59,3 +59,10 @@ def rows_in(text: str) -> tuple[list[Row], list[int]]:
             except (ValueError, RecursionError):
                 unread.append(number)
     return [value for value in values if isinstance(value, dict)], unread
+
+
+def _uncut(data: bytes) -> bytes:
+    """One line that breaks off inside a character must not make the rest look like a code page."""
+    if marked_encoding(data[:4]):
+        return data
+    return re.sub(rb"(?m)[\xc2-\xf4][\x80-\xbf]{0,2}$", b"", data)  # No line of JSON ends so.

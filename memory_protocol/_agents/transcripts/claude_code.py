@@ -38,7 +38,8 @@ def summary(written: str) -> str:
         written = written.partition("Summary:\n")[2] or written
     for ending in _AFTER_A_SUMMARY:
         written = written.partition(ending)[0]
-    return talk.inside("summary", written) or written
+    is_wrapped = (written := written.strip()).startswith("<summary>")
+    return written.removeprefix("<summary>").rsplit("</summary>", 1)[0] if is_wrapped else written
 
 
 def _said(row: Row) -> Iterator[Said]:

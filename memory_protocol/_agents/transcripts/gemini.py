@@ -1,7 +1,9 @@
 """`~/.gemini/tmp/PROJECT/chats/session-….jsonl`, or the single JSON object of earlier versions."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 from memory_protocol._agents.transcripts import talk
@@ -23,7 +25,8 @@ def read(rows: list[Row], path: Path) -> Conversation:
         latest |= {talk.text(message, "id") or id(message): message for message in listed or [row]}
     is_a_subagents = talk.first(rows, "kind") == "subagent"
     events = (said for message in latest.values() if not is_a_subagents for said in _said(message))
-    return Conversation(talk.first(rows, "sessionId"), _directory(path), talk.messages(events))
+    directory = _directory(path, talk.first(rows, "projectHash"))
+    return Conversation(talk.first(rows, "sessionId"), directory, talk.messages(events))
 
 
 def typed(prompt: str) -> str:
@@ -42,7 +45,8 @@ def _said(message: Row) -> Iterator[Said]:
             yield Said(talk.TOOL)
 
 
-def _directory(path: Path) -> str:
+def _directory(path: Path, hashed: str) -> str:
+    """Earlier versions keep only its hash, which can tell no more than that it is this one."""
     with suppress(OSError):
         return decode_text((path.absolute().parent.parent / ".project_root").read_bytes()).strip()
-    return ""
+    return os.getcwd() if sha256(os.getcwdb()).hexdigest() == hashed else ""

@@ -52,12 +52,17 @@ def texts_in(content: object) -> list[str]:
 
 
 def without(tags: str, typed: str) -> str:
-    """`typed` without the elements that a host adds to it. `tags` is a pattern for their names."""
-    return re.sub(rf"(?s)<({tags})(?: [^<>]*)?>.*?(?:</\1>|\Z)", "", typed)
+    """`typed` without the elements that a host adds to it. `tags` is a pattern for their names.
+
+    A tag that is never closed, in the middle of a line, is something that the person wrote about.
+    """
+    opening = rf"<({tags})(?: [^<>]*)?>"
+    return re.sub(rf"(?ms){opening}.*?</\1>|^{opening}.*", "", typed)
 
 
 def inside(tag: str, typed: str) -> str:
-    return typed.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
+    found = re.search(rf"(?s)<{tag}>(.*)</{tag}>", typed)
+    return found[1] if found else ""
 
 
 def text(row: Row, field: str) -> str:

@@ -9,13 +9,11 @@ from __future__ import annotations
 import re
 from base64 import b32encode
 from collections.abc import Mapping, Sequence
-from copy import copy
 from datetime import UTC, datetime, timedelta
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, Any
 
 from memory_protocol._client.ingesting.messages import Turn
-from memory_protocol._client.mounts.provider import Mounts
 from memory_protocol.errors import InvalidArgument
 from memory_protocol.model import Extension, MemoryRecord, MemoryScope, MemoryType, Provenance
 from memory_protocol.model._record import check_name
@@ -46,10 +44,7 @@ class Conversation:
             raise InvalidArgument("conversation is empty: give it any name that stays the same")
         if isinstance(expires_at, datetime) and expires_at.utcoffset() is None:
             raise InvalidArgument("expires_at must be a datetime with a time zone, or a timedelta")
-        if isinstance(mounts := memory.provider, Mounts):  # What was said is not the team's.
-            memory = copy(memory)
-            memory.provider = mounts.own_alone()
-        self.memory = memory
+        self.memory = memory._own_alone()
         self.offered = memory._calls.get_capabilities().extensions
         usual = MemoryScope.PROJECT if memory.caller.project else MemoryScope.GLOBAL
         self.scope = member_of(MemoryScope, scope or usual, "scope")

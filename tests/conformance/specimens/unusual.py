@@ -221,3 +221,6 @@ class DeclaresEverythingOfTheFirstRelease(Reference):
 
     def put(self, request):
         return MemoryProvider.put(self, request)
+
+    def list_versions(self, request):
+        return MemoryProvider.list_versions(self, request)
