@@ -11,12 +11,12 @@ from memory_conformance._report import Timing
 from memory_conformance._session import Session
 from memory_conformance._signals import CannotRun, Refusal
 from memory_conformance._store.calls import WRITES, Call, overrides
-from memory_conformance._store.entries import WORDS
+from memory_conformance._store.entries import WORDS, entry_of
 from memory_conformance._store.plan import plan
 from memory_conformance._store.questions import CROWD
 from memory_conformance._store.trial import Pair, scratch
 from memory_protocol import Store, StoreProvider, model
-from memory_protocol.store import Selection
+from memory_protocol.store import Selection, decode_record
 
 _RECORDS, _REPEATS = 1000, 3
 _NAMES = {"record": "Record", "get_record": "Get", "list_records": "List", "recall": "Recall"}
@@ -82,7 +82,8 @@ class _Stopwatch:
 def _of_a_store(pair: Pair, seed: int) -> tuple[Sequence[Timing], str]:
     batches = (call for call in plan(seed) if call.method == "insert_many")
     crowd = next(call.entries for call in batches if len(call.entries) >= CROWD)[:_RECORDS]
-    entries = [entry._replace(namespace=pair.stem) for entry in crowd]
+    # Cards made under another policy would all be rewritten within the first timed call.
+    entries = [entry_of(decode_record(entry), pair.stem, model.Policy()) for entry in crowd]
     pair.written.update(entry[:3] for entry in entries)
     pair.ask(Call("insert_many", (entries,)))
 

@@ -52,3 +52,15 @@ def test_the_advice(specimen, words, monkeypatch):
     assert words in advice
     assert [timing.call for timing in timings][-1] == "Recall with a query"
     assert not any(store._shelves.values())
+
+
+class Unchanging(InMemoryStore):
+    def replace_many(self, changes):
+        raise AssertionError(f"{len(changes)} entries were rewritten")
+
+
+def test_the_records_to_be_timed_are_written_once():
+    """Rewriting them all inside the first timed call would take a slow store past its timeout."""
+    with Session(target_for(Unchanging), config={}, seed=1, timeout=60) as session:
+        timings, advice = measure(session)
+    assert timings, advice
