@@ -137,7 +137,8 @@ class Client:
             if all(map(_leaves_only_records, steps)):
                 for key in self.session.connection.remove_directly(list(owned)):
                     owned.pop(key, None)
-            for key, client in list(owned.items()):
+            # Newest first: erasing a record's source may give that record another id.
+            for key, client in reversed(list(owned.items())):
                 if client._discard(key[1]):
                     owned.pop(key, None)
         except CannotRun:
