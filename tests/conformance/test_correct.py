@@ -3,6 +3,7 @@
 import threading
 import time
 from dataclasses import replace
+from itertools import product
 
 import pytest
 from specimens import certified, unusual
@@ -16,7 +17,7 @@ from memory_conformance._requirements import REQUIREMENTS
 from memory_protocol import Memory, MemoryProvider, open_provider
 from memory_protocol.errors import Conflict, Unsupported
 from memory_protocol.grpc import Server
-from memory_protocol.model import Extension, ListUsersRequest
+from memory_protocol.model import Extension, ListRecordsRequest, ListUsersRequest
 
 
 def faults(report, *outcomes):
@@ -24,11 +25,18 @@ def faults(report, *outcomes):
     return [*report.problems, *(f"{result.requirement}: {result.message}" for result in found)]
 
 
+def held(provider):
+    return {record.id for record in provider.list_records(ListRecordsRequest()).records}
+
+
 def certify_reference(url, door, **options):
     if door == "in-process":
         return certify(url, strict=True, **options)
     with open_provider(url) as provider, Server(provider, "127.0.0.1:0") as server:
-        return certify(server.url, strict=True, **options)
+        before = held(provider)
+        report = certify(server.url, strict=True, **options)
+        assert held(provider) == before
+        return report
 
 
 def expect_flawless(report):
@@ -61,9 +69,17 @@ def test_a_reference_provider_certifies_over_grpc():
     test_the_reference_providers_certify("memory:", "grpc")
 
 
+# A hundred runs, most of them where a run is cheap.
+SEEDS = {("memory", "in-process"): 70, ("memory", "grpc"): 18}
+SEEDS |= dict.fromkeys(product(("file", "sqlite"), ("in-process", "grpc")), 3)
+
+
 @pytest.mark.full
-@pytest.mark.parametrize("seed", range(1, 21))
-@pytest.mark.parametrize("door", ["in-process", "grpc"])
+@pytest.mark.parametrize(
+    ("store_url", "door", "seed"),
+    [(*where, seed) for where, seeds in SEEDS.items() for seed in range(1, seeds + 1)],
+    indirect=["store_url"],
+)
 def test_the_reference_providers_certify_on_any_seed(store_url, door, seed):
     expect_flawless(certify_reference(store_url, door, seed=seed))
 
