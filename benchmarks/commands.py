@@ -12,6 +12,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, product
@@ -22,6 +23,7 @@ from typing import IO, Any, NamedTuple
 SCHEMES = {"files": "file", "SQLite": "sqlite"}
 WORDS = ["".join(parts) for parts in product("bdfgklmnprst", "aeiou", repeat=2)]
 QUERY = " ".join(WORDS[2:2000:400])
+PATIENCE_SECONDS = 300
 
 
 class Command(NamedTuple):
@@ -70,7 +72,7 @@ COMMANDS = [
     Command("export"),
     Command("eval -", QUESTIONS),
     Command("hook", SESSION_START, "additionalContext"),
-    Command("mcp", MCP_SEARCH, '"id":2', serves=True),
+    Command("mcp", MCP_SEARCH, '"isError": false', serves=True),
     Command("serve --grpc 127.0.0.1:0", expects="listening", serves=True),
     Command("ui --port 0 --no-open", expects="http", serves=True),
     Command("record 'We deploy on Tuesdays.' --type project --id deploy"),
@@ -135,7 +137,13 @@ def run(command: Command, folder: Path, environment: dict[str, str]) -> tuple[Co
             encoding="utf-8",
         ) as process,
     ):
-        output = converse(command, process)
+        # A server that never prints what is expected would be waited for without end.
+        deadline = threading.Timer(PATIENCE_SECONDS, process.kill)
+        deadline.start()
+        try:
+            output = converse(command, process)
+        finally:
+            deadline.cancel()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode or command.expects not in output:
