@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, timezone
 from functools import cache, partial
-from typing import Any, Self, get_type_hints
+from typing import Any, Literal, Self, get_type_hints
 
 from memory_conformance import _invariants
 from memory_conformance._script import Step, script, summary
@@ -19,6 +19,8 @@ from memory_protocol import MemoryProvider, model
 _RETRY_PAUSES = (0.05, 0.2, 0.5, 1.0)
 _MAX_BARREN_PAGES = 1000
 _ZONE = timezone(-timedelta(hours=9, minutes=30))
+
+_Fate = Literal["removed", "missing", "kept"]
 
 
 @dataclass
@@ -128,19 +130,15 @@ class Client:
     def _clean_up(self, search: bool) -> None:
         steps, owned = self.steps.copy(), self._ledger.owned
         try:
-            for namespace in self._ledger.namespaces.copy() if search else ():
-                auditor = self.acting(caller=None, namespace=namespace, extended=False)
-                with suppress(Refusal, Violation, Skip):
-                    for record in auditor.listed():
-                        if self.session.mark in f"{record.id} {record.title}":
-                            owned.setdefault((namespace, record.id), auditor)
+            if search:
+                self._own_strays()
             if all(map(_leaves_only_records, steps)):
                 for key in self.session.connection.remove_directly(list(owned)):
                     owned.pop(key, None)
-            # Newest first: erasing a record's source may give that record another id.
-            for key, client in reversed(list(owned.items())):
-                if client._discard(key[1]):
-                    owned.pop(key, None)
+            if "missing" in self._discard_owned():
+                # A record that is no longer under its id may live on under another.
+                self._own_strays()
+                self._discard_owned()
         except CannotRun:
             pass  # The next call finds that out again, and reports it.
         finally:
@@ -148,19 +146,37 @@ class Client:
             owned.clear()
             self.steps[:] = steps
 
-    def _discard(self, id: str) -> bool:
-        gone = False
+    def _own_strays(self) -> None:
+        """Find the records that bear this run's mark, wherever the check made a call."""
+        for namespace in self._ledger.namespaces.copy():
+            auditor = self.acting(caller=None, namespace=namespace, extended=False)
+            with suppress(Refusal, Violation, Skip):
+                for record in auditor.listed():
+                    if self.session.mark in f"{record.id} {record.title}":
+                        self._ledger.owned.setdefault((namespace, record.id), auditor)
+
+    def _discard_owned(self) -> set[_Fate]:
+        """Newest first, since erasing a record's source may give that record another id."""
+        fates: set[_Fate] = set()
+        for key, client in reversed(list(self._ledger.owned.items())):
+            fates.add(fate := client._discard(key[1]))
+            if fate != "kept":
+                self._ledger.owned.pop(key, None)
+        return fates
+
+    def _discard(self, id: str) -> _Fate:
+        missing = False
         auditor = self.acting(caller=None)
         for client, operation in ((self, "delete"), (auditor, "delete"), (self, "reject")):
             try:
                 client.call(f"{operation}_record", id=id)
             except Refusal as refusal:
-                gone |= refusal.code == "NOT_FOUND"
+                missing |= refusal.code == "NOT_FOUND"
             except (Violation, Skip):
                 continue
             else:
-                return True
-        return gone
+                return "removed"
+        return "missing" if missing else "kept"
 
     def note(self, requirement: str, message: str) -> None:
         """Report a fault under the requirement that it breaks, and go on with the check."""

@@ -16,7 +16,7 @@ from click.testing import CliRunner
 from specimens import certified
 from specimens.broken_in_process import Reference, UpdateChangesTheType
 from specimens.broken_writes import LosesTheTitleOnUpdate
-from specimens.plain import Plain, serving
+from specimens.plain import Fault, Plain, serving
 
 from memory_conformance import Verdict, certify
 from memory_conformance._generate import REPORT_SCHEMA
@@ -143,6 +143,27 @@ def test_a_server_that_dies_is_reported_with_what_it_kept():
     assert report.exit_code == 2
     assert "went away during UpdateRecord" in report.problems[0]
     assert list(report.left_behind) == list(provider.records)
+
+
+@pytest.mark.parametrize("deletable", [True, False])
+def test_a_record_that_got_another_id_is_removed_or_reported(deletable):
+    class Renames(Plain):
+        def DeleteRecord(self, request):
+            if not request.id.endswith("-moved") and (record := self.records.pop(request.id, None)):
+                record.id += "-moved"
+                self.save(record)
+            elif not deletable:
+                raise Fault("unknown")
+            return super().DeleteRecord(request)
+
+        def RejectRecord(self, request):
+            raise Fault("ratification_unsupported")
+
+    provider = Renames()
+    report = certified(provider, only=["WRT-02"])
+    assert report.exit_code == 0
+    assert set(report.left_behind) == set(provider.records)
+    assert bool(provider.records) != deletable
 
 
 def test_a_failed_check_leaves_nothing():

@@ -13,11 +13,14 @@ from specimens.plain import Plain, Reviewing
 from specimens.query_only import QueryOnly
 
 from memory_conformance import Outcome, Verdict, certify
+from memory_conformance._checks._cognition import _SCRATCH
+from memory_conformance._checks.namespace import ELSEWHERE, YONDER
 from memory_conformance._requirements import REQUIREMENTS
 from memory_protocol import Memory, MemoryProvider, open_provider
+from memory_protocol._client.binding import pages
 from memory_protocol.errors import Conflict, Unsupported
 from memory_protocol.grpc import Server
-from memory_protocol.model import Extension, ListRecordsRequest, ListUsersRequest
+from memory_protocol.model import DEFAULT_NAMESPACE, Extension, ListRecordsRequest, ListUsersRequest
 
 
 def faults(report, *outcomes):
@@ -26,15 +29,25 @@ def faults(report, *outcomes):
 
 
 def held(provider):
-    return {record.id for record in provider.list_records(ListRecordsRequest()).records}
+    """Every record in the namespaces that the suite writes to."""
+    return {
+        (namespace, record.id)
+        for namespace in (DEFAULT_NAMESPACE, ELSEWHERE, YONDER, *_SCRATCH)
+        for page in pages(provider.list_records, ListRecordsRequest(namespace=namespace))
+        for record in page.records
+    }
 
 
 def certify_reference(url, door, **options):
-    if door == "in-process":
-        return certify(url, strict=True, **options)
-    with open_provider(url) as provider, Server(provider, "127.0.0.1:0") as server:
+    if (url, door) == ("memory:", "in-process"):
+        return certify(url, strict=True, **options)  # Nobody else can look into that store.
+    with open_provider(url) as provider:
         before = held(provider)
-        report = certify(server.url, strict=True, **options)
+        if door == "in-process":
+            report = certify(url, strict=True, **options)
+        else:
+            with Server(provider, "127.0.0.1:0") as server:
+                report = certify(server.url, strict=True, **options)
         assert held(provider) == before
         return report
 
