@@ -30,8 +30,9 @@ class Command(NamedTuple):
     line: str
     stdin: str = ""
     expects: str = ""
-    """Text that its output must hold. A server is stopped once it has printed this."""
+    """Text that its output must hold."""
     serves: bool = False
+    """It is stopped once it has printed what is expected."""
 
 
 class Cost(NamedTuple):
@@ -72,7 +73,7 @@ COMMANDS = [
     Command("export"),
     Command("eval -", QUESTIONS),
     Command("hook", SESSION_START, "additionalContext"),
-    Command("mcp", MCP_SEARCH, '"isError": false', serves=True),
+    Command("mcp", MCP_SEARCH, "isError", serves=True),
     Command("serve --grpc 127.0.0.1:0", expects="listening", serves=True),
     Command("ui --port 0 --no-open", expects="http", serves=True),
     Command("record 'We deploy on Tuesdays.' --type project --id deploy"),
@@ -146,11 +147,15 @@ def run(command: Command, folder: Path, environment: dict[str, str]) -> tuple[Co
             deadline.cancel()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode or command.expects not in output:
+        if process.returncode or command.expects not in output or tool_failed(command, output):
             errors.seek(0)
             sys.exit(f"memp {command.line}: status {process.returncode}\n{output}{errors.read()}")
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Cost(usage.ru_utime + usage.ru_stime, peak_bytes / 1e6), output
+
+
+def tool_failed(command: Command, output: str) -> bool:
+    return command.stdin == MCP_SEARCH and json.loads(output.split("\n")[0])["result"]["isError"]
 
 
 def converse(command: Command, process: "subprocess.Popen[str]") -> str:
