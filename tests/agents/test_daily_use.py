@@ -224,8 +224,7 @@ def test_status_says_what_is_wired_in_and_what_it_has_cost(shop, store, hook, me
         '{"mcpServers": {"memp": {"command": "/gone/memp", "args": ["mcp"]}}}'
     )
     (home / ".gemini" / "settings.json").write_text("{")
-    problems = [agents()[name]["problem"] for name in ("claude-code", "gemini")]
-    assert ("/gone/memp, which is not there" in problems[0], "not valid JSON" in problems[1]) == (
-        True,
-        True,
-    )
+    moved, unreadable = (agents()[name]["problem"] for name in ("claude-code", "gemini"))
+    assert "/gone/memp, which is not there" in moved
+    assert "`memp install claude-code`, with the options that you gave before" in moved
+    assert "not valid JSON" in unreadable

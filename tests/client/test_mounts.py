@@ -221,6 +221,12 @@ def test_an_applications_items_stay_out_of_the_teams_folder(memory):
     assert [record.mount for record in memory.list() if "peanuts" in record.content] == ["own"]
 
 
+def test_claudes_memory_files_stay_out_of_the_teams_folder(memory):
+    tool = pytest.importorskip("memory_protocol.adapters.anthropic").MemoryTool(memory)
+    tool.call({"command": "create", "path": "/memories/ann.md", "file_text": "No peanuts."})
+    assert [record.mount for record in memory.list() if "peanuts" in record.content] == ["own"]
+
+
 def test_namesakes_in_two_mounts_keep_their_own_pasts(memory):
     memory.put("db", "MySQL db.", type="project")
     then = datetime.now(UTC)

@@ -1,5 +1,6 @@
 """Correct providers certify: the reference ones, and ones as unlike them as the core allows."""
 
+import random
 import threading
 import time
 from dataclasses import replace
@@ -20,7 +21,14 @@ from memory_protocol import Memory, MemoryProvider, open_provider
 from memory_protocol._client.binding import pages
 from memory_protocol.errors import Conflict, Unsupported
 from memory_protocol.grpc import Server
-from memory_protocol.model import DEFAULT_NAMESPACE, Extension, ListRecordsRequest, ListUsersRequest
+from memory_protocol.model import (
+    DEFAULT_NAMESPACE,
+    Capabilities,
+    Extension,
+    ListRecordsRequest,
+    ListUsersRequest,
+    RecordRequest,
+)
 
 
 def faults(report, *outcomes):
@@ -126,6 +134,34 @@ def test_a_provider_that_only_takes_a_query_is_certified_for_it_and_is_sent_one(
         assert "bread" not in str(memory.context("tea", strict=True))
         with pytest.raises(Unsupported, match="'search' extension"):
             memory.recall("tea", explain=True)
+
+
+def test_records_that_do_not_match_may_come_in_any_order():
+    chance = random.Random(0)
+
+    class Shuffles(QueryOnly):
+        def get_capabilities(self):
+            return Capabilities(extensions=(Extension.SEARCH,))
+
+        def ranked(self, records, query):
+            return super().ranked(chance.sample(records, len(records)), query)
+
+    for _ in range(20):
+        report = certified(Shuffles(), only=["SEARCH-01"])
+        assert (faults(report), report.verdict) == ([], Verdict.PASSED)
+
+
+def test_context_without_a_query_need_not_find_a_record_among_many():
+    class ContextOnly(Reference):
+        def get_capabilities(self):
+            return Capabilities(extensions=(Extension.CONTEXT,))
+
+    provider = ContextOnly()
+    for n in range(100):
+        provider.record(RecordRequest(content=f"Note {n}.", type="user", scope="global"))
+    report = certified(provider, only=["CTX-02", "CTX-05", "CTX-06"])
+    assert {result.outcome for result in report.results} == {Outcome.SKIPPED}
+    assert all("so large a store" in result.message for result in report.results)
 
 
 def test_budget_exceeded_is_as_good_as_an_empty_result():

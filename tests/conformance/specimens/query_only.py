@@ -24,10 +24,12 @@ class QueryOnly(MemoryProvider):
 
     def recall(self, request):
         page = model.ListRecordsRequest(types=request.types, scopes=request.scopes, page_size=1000)
-        sought = self.words(request.query)
-        records = self.inner.list_records(page).records
-        ranked = sorted(records, key=lambda r: -len(sought & self.words(self.text_of(r))))
+        ranked = self.ranked(self.inner.list_records(page).records, request.query)
         return model.RecallResult(records=tuple(self.fitting(ranked, request)))
+
+    def ranked(self, records, query):
+        sought = self.words(query)
+        return sorted(records, key=lambda r: -len(sought & self.words(self.text_of(r))))
 
     def fitting(self, ranked, request):
         return rules.pack(ranked, request.token_budget or 2000)[0]
